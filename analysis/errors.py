@@ -1,0 +1,36 @@
+"""The one family of errors that users can put right themselves."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(Exception):
+    """A problem with the user's input. The message names the place, the cause and the remedy."""
+
+
+class ChoiceNeededError(InputError):
+    """The input is ambiguous: the wizard asks, and the command line names the option to set."""
+
+    def __init__(self, question: str, option: str, choices: Iterable[str] = ()) -> None:
+        self.question = question
+        self.option = option
+        self.choices = tuple(choices)
+        allowed = f" to one of: {listed(self.choices, 12)}" if self.choices else ""
+        super().__init__(f"{question} Set the option '{option}'{allowed}.")
+
+
+def listed(names: Iterable[object], most: int = 6) -> str:
+    """Names for a message, cut short when there are many."""
+    words = [str(name) for name in names]
+    rest = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + rest
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among `known`, with the nearest or all of them."""
+    names = list(known)
+    by_folded = {candidate.casefold(): candidate for candidate in names}
+    if near := get_close_matches(name.casefold()[:100], by_folded, n=1, cutoff=0.75):
+        return InputError(f"There is no {what} '{name}'. Did you mean '{by_folded[near[0]]}'?")
+    choices = f" Choose from: {listed(names, 30)}." if names else ""
+    return InputError(f"There is no {what} '{name}'.{choices}")

@@ -1,0 +1,40 @@
+"""Writing users' files: whole or not at all, and under names that cannot steer a path."""
+
+import re
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from analysis.errors import InputError
+
+_RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)", re.IGNORECASE)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch path to write and close; it becomes `path` only if nothing goes wrong."""
+    scratch = path.parent / f".{uuid.uuid4().hex[:12]}{path.suffix}"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield scratch
+        scratch.replace(path)
+    except OSError as error:
+        raise InputError(
+            f"Could not write {path}: {error.strerror or error}. Close the file if another "
+            "program has it open, or choose a folder that is writable and has room."
+        ) from error
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="\n")
+
+
+def file_stem(name: str) -> str:
+    """A user's text as a file name that is legal on every system and stays in its folder."""
+    stem = re.sub(r"[^\w\-]+", "_", name).strip("_")[:60] or "unnamed"
+    return f"{stem}_" if _RESERVED_ON_WINDOWS.fullmatch(stem) else stem

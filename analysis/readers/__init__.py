@@ -1,0 +1,1 @@
+"""Files to tables: one shared table reader, and one module for each format."""

@@ -1,0 +1,1 @@
+"""Results as figures, tables, workbooks, PDF and Word."""

@@ -1,0 +1,1 @@
+"""Numerics: arrays in, small frozen dataclasses out."""

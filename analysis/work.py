@@ -1,0 +1,121 @@
+"""Long work: progress and cancelling, the one thread pool, seeds, and the memory check."""
+
+import hashlib
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
+from typing import TypeVar
+
+from analysis.errors import InputError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_local = threading.local()
+
+
+class CancelledError(Exception):
+    """Raised inside work whose `Progress` was cancelled."""
+
+
+class Progress:
+    """Tells a listener how far work has come, and lets another thread stop it.
+
+    Work calls `report` or `check` several times a second.
+    """
+
+    def __init__(self, listener: Callable[[float, str], None] | None = None) -> None:
+        self._listener = listener
+        self._stop = threading.Event()
+        self._start, self._width, self._message = 0.0, 1.0, ""
+
+    def cancel(self) -> None:
+        self._stop.set()
+
+    def check(self) -> None:
+        if self._stop.is_set():
+            raise CancelledError
+
+    def report(self, fraction: float, message: str | None = None) -> None:
+        self.check()
+        if message is not None:
+            self._message = message
+        if self._listener:
+            self._listener(self._start + self._width * fraction, self._message)
+
+    def part(self, start: float, end: float, message: str | None = None) -> "Progress":
+        """The stretch from `start` to `end` of this work, as a whole of its own."""
+        self.report(start, message)
+        part = self.silent()
+        part._listener, part._message = self._listener, self._message
+        part._start, part._width = self._start + self._width * start, self._width * (end - start)
+        return part
+
+    def silent(self) -> "Progress":
+        """For work inside a fold: it is cancelled with this one, and reports nothing."""
+        part = Progress()
+        part._stop = self._stop
+        return part
+
+
+def thread_count() -> int:
+    return max(1, int(os.environ.get("PROGNOMICS_THREADS") or min(os.cpu_count() or 1, 16)))
+
+
+@cache
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(
+        threads, "prognomics-pool", initializer=lambda: setattr(_local, "in_pool", True)
+    )
+
+
+def spread(
+    function: Callable[[T], R], items: Iterable[T], progress: Progress | None = None
+) -> list[R]:
+    """`function` of each item, in order, on the shared threads; serial when called from one.
+
+    Cut work into items by its size, never by `thread_count`, so that results do not depend on it.
+    """
+    jobs = list(items)
+    watch = progress or Progress()
+
+    def do(item: T) -> R:
+        watch.check()
+        return function(item)
+
+    def gather(answers: Iterable[R]) -> list[R]:
+        results = []
+        for answer in answers:
+            results.append(answer)
+            watch.report(len(results) / len(jobs))
+        return results
+
+    if len(jobs) < 2 or thread_count() == 1 or getattr(_local, "in_pool", False):
+        return gather(map(do, jobs))
+    futures = [_pool(thread_count()).submit(do, job) for job in jobs]
+    try:
+        return gather(future.result() for future in futures)
+    finally:
+        wait([future for future in futures if not future.cancel()])
+
+
+def derive_seed(seed: int, *keys: str | int) -> int:
+    """An independent 63-bit seed for the step, fold, tree or chain that `keys` name."""
+    text = "\x1f".join(map(str, (seed, *keys)))
+    return int.from_bytes(hashlib.sha256(text.encode("utf-8")).digest()[:8], "big") >> 1
+
+
+def require_memory(needed: float, what: str, remedy: str) -> None:
+    """Refuse, before it starts, work that would need more bytes than this computer has free."""
+    if needed < 200e6:
+        return
+    import psutil
+
+    free = psutil.virtual_memory().available
+    if needed > free:
+        raise InputError(
+            f"{what} would need about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB "
+            f"is free. {remedy}"
+        )

@@ -1,0 +1,1 @@
+"""The window. It edits a Study and shows Results; it computes no statistics."""
