@@ -1,0 +1,138 @@
+"""Principal components of samples, from a Gram matrix gathered one block of features at a time."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from analysis.work import Progress, require_memory, spread
+
+_PANEL = 512  # samples to a thread's share of one product
+_CHUNK = 2048  # features to a product, which keeps cancelling prompt
+_DENSE_UP_TO = 250  # samples; beyond this Lanczos finds a few eigenvectors sooner
+
+
+@dataclass(frozen=True)
+class Gram:
+    """ZᵀZ (samples × samples), and the number of features that vary and so count in it."""
+
+    matrix: np.ndarray
+    features: int
+
+
+@dataclass(frozen=True)
+class Components:
+    """Scores (samples × components), each one's share of the variance, and the features used."""
+
+    scores: np.ndarray
+    shares: np.ndarray
+    features: int
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Each feature's mean and SD (n − 1) over its known values; the SD of a constant one is 0."""
+
+    mean: np.ndarray
+    sd: np.ndarray
+
+    def z_scores(self, values: np.ndarray) -> np.ndarray:
+        """Of features × samples; missing values and constant features become 0."""
+        z = values - self.mean[:, None]
+        z *= np.divide(1, self.sd, out=np.zeros_like(self.sd), where=self.sd > 0)[:, None]
+        z[~np.isfinite(z)] = 0
+        return z
+
+
+def feature_scaling(values: np.ndarray) -> Scaling:
+    """The means and SDs of features × samples."""
+    known = np.isfinite(values)
+    counts = np.count_nonzero(known, axis=1)
+    centred = np.where(known, values, np.float64(0))
+    mean = centred.sum(axis=1) / np.maximum(counts, 1)
+    centred -= mean[:, None]
+    centred[~known] = 0
+    sd = np.sqrt(np.einsum("ij,ij->i", centred, centred) / np.maximum(counts - 1, 1))
+    sd[sd <= 1e-12 * np.abs(mean)] = 0  # What rounding leaves of a constant feature.
+    return Scaling(mean, sd)
+
+
+def gram_matrix(
+    blocks: Iterable[np.ndarray],
+    progress: Progress | None = None,
+    *,
+    scale: bool = True,
+    precision: type[np.floating] = np.float64,
+) -> Gram:
+    """ZᵀZ of z-scored features (only centred, without `scale`), in blocks of features × samples.
+
+    The blocks are read once. `progress` is only checked for cancelling, since their number is
+    not known here: report from the generator that yields them.
+    """
+    watch = (progress or Progress()).silent()
+    matrix, features = np.zeros((0, 0)), 0
+    for block in blocks:
+        samples = block.shape[1]
+        if not matrix.size:
+            require_memory(
+                16 * samples**2, f"Comparing {samples:,} samples in pairs", "Use fewer samples."
+            )
+            matrix = np.zeros((samples, samples))
+        for start in range(0, len(block), _CHUNK):
+            chunk = block[start : start + _CHUNK]
+            scaling = feature_scaling(chunk)
+            features += int(np.count_nonzero(scaling.sd))
+            if not scale:
+                scaling = Scaling(scaling.mean, np.sign(scaling.sd))
+            z = scaling.z_scores(chunk).astype(precision, copy=False)
+            spread(partial(_add_panel, matrix, z), range(0, samples, _PANEL), watch)
+    for start in range(_PANEL, len(matrix), _PANEL):
+        matrix[:start, start : start + _PANEL] = matrix[start : start + _PANEL, :start].T
+    return Gram(matrix, features)
+
+
+def _add_panel(matrix: np.ndarray, z: np.ndarray, start: int) -> None:
+    rows = slice(start, start + _PANEL)
+    panel = z[:, rows]
+    matrix[rows, :start] += panel.T @ z[:, :start]
+    matrix[rows, rows] += panel.T @ panel
+
+
+def leading_eigenpairs(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """A symmetric matrix's largest eigenvalues, falling, and their vectors as columns.
+
+    Each vector's entry of the greatest size is positive.
+    """
+    size = len(matrix)
+    if size <= _DENSE_UP_TO or count > size // 10:
+        values, vectors = np.linalg.eigh(matrix)
+    else:
+        from scipy.sparse.linalg import eigsh
+
+        start = np.random.default_rng(0).normal(size=size)
+        values, vectors = eigsh(matrix, count, which="LA", v0=start, ncv=2 * count + 20)
+    order = np.argsort(-values, kind="stable")[:count]
+    values, vectors = values[order], vectors[:, order]
+    return values, vectors * np.sign(vectors[np.abs(vectors).argmax(axis=0), range(len(order))])
+
+
+def principal_components(
+    blocks: Iterable[np.ndarray],
+    count: int,
+    progress: Progress | None = None,
+    *,
+    scale: bool = True,
+) -> Components:
+    """The first `count` components, or as many as the data have: none if nothing varies.
+
+    Products are in single precision, which is good to six digits and twice as quick.
+    """
+    gram = gram_matrix(blocks, progress, scale=scale, precision=np.float32)
+    count = min(count, gram.features, len(gram.matrix) - 1)
+    if count < 1:
+        return Components(np.zeros((len(gram.matrix), 0)), np.zeros(0), gram.features)
+    values, vectors = leading_eigenpairs(gram.matrix, count)
+    real = values > 1e-6 * values[0]
+    scores = vectors[:, real] * np.sqrt(values[real])
+    return Components(scores, values[real] / np.trace(gram.matrix), gram.features)
