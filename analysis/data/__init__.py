@@ -1,0 +1,1 @@
+"""Cohorts: layers of measurements, clinical variables, endpoints and the audit log."""

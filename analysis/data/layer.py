@@ -1,0 +1,119 @@
+"""One kind of measurement on a cohort's samples."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from analysis.data.features import Features
+from analysis.data.scales import Scale, to_linear, to_log2
+from analysis.data.sources import Values
+from analysis.errors import InputError, listed
+
+Form = Literal["log2", "linear", "stored"]
+Positions = slice | np.ndarray
+
+_BLOCK_CELLS = 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """Immutable. Values come as features × the cohort's samples, NaN where not measured."""
+
+    name: str
+    features: Features
+    store: Values
+    columns: np.ndarray  # Each sample's column in the store; −1 where this layer lacks it.
+    scale: Scale
+    unit: str | None = None
+    unfiltered: "Layer | None" = None  # Where this is a choice of features: the whole layer.
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        features: Sequence[str],
+        values: np.ndarray,
+        scale: Scale,
+        unit: str | None = None,
+    ) -> "Layer":
+        values = np.asarray(values, dtype=float)
+        return cls(name, Features(tuple(features)), values, np.arange(values.shape[1]), scale, unit)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.features.names
+
+    @property
+    def symbols(self) -> np.ndarray:
+        """Today's symbol for each feature, or ""."""
+        return self.features.identities.symbol
+
+    @property
+    def measured(self) -> np.ndarray:
+        return self.columns >= 0
+
+    def read(self, form: Form, positions: Positions = slice(None)) -> np.ndarray:
+        """A new C-ordered array, which the caller may change."""
+        values = np.take(self.store[positions], np.maximum(self.columns, 0), axis=1)
+        values[:, ~self.measured] = np.nan
+        if form == "stored":
+            return values
+        return (to_log2 if form == "log2" else to_linear)(values, self.scale)
+
+    def log2(self, positions: Positions = slice(None)) -> np.ndarray:
+        return self.read("log2", positions)
+
+    def linear(self, positions: Positions = slice(None)) -> np.ndarray:
+        return self.read("linear", positions)
+
+    def spans(self) -> list[slice]:
+        """The features in blocks of a few megabytes, to read one by one or to `spread`."""
+        size, count = max(64, _BLOCK_CELLS // max(1, self.store.shape[1])), len(self.features)
+        return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+    def blocks(self, form: Form = "log2") -> Iterator[np.ndarray]:
+        return (self.read(form, span) for span in self.spans())
+
+    def require(self, names: Sequence[str]) -> np.ndarray:
+        """The positions of these features, all of which have to be here."""
+        positions = self.features.find(names)
+        if absent := [name for name, at in zip(names, positions, strict=True) if at < 0]:
+            raise InputError(f"The layer '{self.name}' has no single row for {listed(absent)}.")
+        return positions
+
+    def take_samples(self, rows: np.ndarray) -> "Layer":
+        whole = self.unfiltered and self.unfiltered.take_samples(rows)
+        return replace(self, columns=self.columns[rows], unfiltered=whole)
+
+    def take_features(self, positions: np.ndarray) -> "Layer":
+        return replace(
+            self,
+            features=self.features.take(positions),
+            store=_Chosen(self.store, np.asarray(positions, dtype=np.intp)),
+            unfiltered=self.unfiltered or self,
+        )
+
+    def with_values(
+        self, values: np.ndarray, scale: Scale, unit: str | None, features: Features | None = None
+    ) -> "Layer":
+        """The same samples with new values (features × samples)."""
+        columns = np.where(self.measured, np.arange(len(self.columns)), -1)
+        features = self.features if features is None else features
+        return Layer(self.name, features, values, columns, scale, unit)
+
+
+@dataclass(frozen=True)
+class _Chosen:
+    """Some rows of a store, not copied until they are read."""
+
+    store: Values
+    positions: np.ndarray
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self.positions), self.store.shape[1]
+
+    def __getitem__(self, features: Positions) -> np.ndarray:
+        return self.store[self.positions[features]]
