@@ -1,0 +1,111 @@
+"""Cumulative incidence of an event that other events can forestall, and Gray's test."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from analysis.stats.inference import ChiSquare, score_test
+from analysis.stats.kaplan_meier import greenwood_terms, kaplan_meier, log_log_band
+from analysis.stats.risk_sets import checked_outcome, from_here_on, label_codes, tally
+
+
+@dataclass(frozen=True)
+class Incidence:
+    """The Aalen-Johansen estimate at each distinct time, with log-log limits."""
+
+    time: np.ndarray
+    incidence: np.ndarray
+    se: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    complete: bool  # everybody's fate is known, so the curve holds beyond its last time
+
+    def at(self, times: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The incidence and its limits; missing past the follow-up."""
+        slot = np.searchsorted(self.time, times, side="right")
+        unknown = (np.asarray(times) > self.time[-1]) & (not self.complete)
+        incidence, low, high = (
+            np.where(unknown, np.nan, np.append(0.0, curve)[slot])
+            for curve in (self.incidence, self.low, self.high)
+        )
+        return incidence, low, high
+
+
+def cumulative_incidence(time: ArrayLike, event: ArrayLike, competing: ArrayLike) -> Incidence:
+    time, event = checked_outcome(time, event)
+    free = kaplan_meier(time, event | np.asarray(competing, dtype=bool))
+    n, before = free.at_risk, free.before(free.time)
+    own = np.bincount(np.searchsorted(free.time, time[event]), minlength=n.size)
+    incidence = np.cumsum(before * own / n)
+
+    def sum_of_gaps(terms: np.ndarray, values: np.ndarray | float) -> np.ndarray:
+        """Σ over earlier times s of terms(s) · values(s) · (F(t) − F(s))."""
+        return incidence * np.cumsum(terms * values) - np.cumsum(terms * values * incidence)
+
+    # The delta method (Marubini and Valsecchi), which equals R's infinitesimal jackknife.
+    greenwood = greenwood_terms(n, free.events)
+    variance = (
+        incidence * sum_of_gaps(greenwood, 1.0)
+        - sum_of_gaps(greenwood, incidence)
+        + np.cumsum(before**2 * own / n * (n - own) / n / n)
+        - 2 * sum_of_gaps(own / n / n, before)
+    )
+    se, some = np.sqrt(np.maximum(variance, 0.0)), incidence > 0
+    low, high = log_log_band(incidence, se / np.where(some, incidence, 1.0))
+    low, high = np.where(some, low, 0.0), np.where(some, high, 0.0)
+    return Incidence(free.time, incidence, se, low, high, bool(free.survival[-1] == 0))
+
+
+def gray_test(
+    group: ArrayLike,
+    time: ArrayLike,
+    event: ArrayLike,
+    competing: ArrayLike,
+    strata: ArrayLike | None = None,
+) -> ChiSquare:
+    """Whether the groups share one cumulative incidence (Gray 1988, with ρ = 0)."""
+    time, event = checked_outcome(time, event)
+    other = np.asarray(competing, dtype=bool) & ~event
+    group, stratum = label_codes(group, time.size), label_codes(strata, time.size)
+    groups = int(group.max()) + 1
+    score, variance = np.zeros(groups), np.zeros((groups, groups))
+    for code in np.unique(stratum):
+        inside = stratum == code
+        times, slot = np.unique(time[inside], return_inverse=True)
+        leaving, own, rival = (
+            tally(slot, group[inside], (times.size, groups), counted)
+            for counted in (None, event[inside], other[inside])
+        )
+        u, v = _gray_score(from_here_on(leaving), own, rival)
+        score, variance = score + u, variance + v
+    return score_test(score, variance)
+
+
+def _gray_score(n: np.ndarray, own: np.ndarray, rival: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The groups' scores and their covariance, from tables of times × groups."""
+    free = np.cumprod(1 - _over(own + rival, n), axis=0)
+    before = np.vstack([np.ones(n.shape[1]), free[:-1]])
+    rise = before * _over(own, n)
+    uncensored = _over(n, before)
+    at_risk = uncensored * (1 - np.cumsum(rise, axis=0) + rise)
+    events, total = own.sum(axis=1, keepdims=True), uncensored.sum(axis=1, keepdims=True)
+    score = (own - events * _over(at_risk, at_risk.sum(axis=1, keepdims=True))).sum(axis=0)
+
+    pooled_rise = events / total
+    spared = 1 - np.cumsum(pooled_rise, axis=0)
+    # Times × groups × groups: how an event in the last group moves the score of the first, at
+    # once and through the later risk sets.
+    at_once = uncensored[:, :, None] * (np.eye(n.shape[1]) - (uncensored / total)[:, None, :])
+    drift = at_once * _over(pooled_rise, spared + pooled_rise)[:, :, None]
+    later = from_here_on(drift) - drift
+    odds = _over(spared, free)[:, None, :]
+    own_variance = (1 - _over(events - 1, total * before - 1)) * _over(before * pooled_rise, n)
+    rival_variance = (1 - _over(rival - 1, n - 1)) * rival * _over(before, n) ** 2
+    parts = ((at_once + (1 - odds) * later, own_variance), (odds * later, rival_variance))
+    return score, np.sum([np.einsum("tik,tjk,tk->ij", a, a, v) for a, v in parts], axis=0)
+
+
+def _over(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+    shape = np.broadcast_shapes(top.shape, bottom.shape)
+    return np.divide(top, bottom, out=np.zeros(shape), where=bottom > 0)

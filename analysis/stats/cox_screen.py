@@ -1,0 +1,181 @@
+"""A Cox fit for every gene, each on its own complete cases.
+
+Genes are fitted side by side, as the lanes of vector instructions. The few that Newton's method
+does not settle quickly go to `fit_cox`, which maximises the same likelihood with more care.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from analysis.stats.cox import ALIASED, fit_cox, standardised
+from analysis.stats.cox_lanes import describe_lanes, gather_lanes, newton_step
+from analysis.stats.cox_likelihood import Ties
+from analysis.stats.inference import two_sided_p
+from analysis.stats.risk_sets import RiskSets
+from analysis.work import Progress, spread
+
+FEW_PATIENTS = 5.0
+_LANES = 96
+_MOST_STEPS = 16
+_SETTLED = 1e-7  # the last step, in standard errors
+_LONGEST_STEP = 3.0  # in any patient's log hazard; an outlier makes full steps overshoot
+
+
+class Reason(IntEnum):
+    """Why a gene has no estimate."""
+
+    NONE = 0
+    NO_EVENTS = 1
+    CONSTANT = 2
+    ALIASED = 3
+    INFINITE = 4
+
+
+@dataclass(frozen=True)
+class CoxScreen:
+    """An entry for each gene.
+
+    `support` is the number of patients who in effect carry the gene's variation, (Σx²)² / Σx⁴
+    about its mean: about k where k patients stand out from a constant, and n/3 for normal values.
+    """
+
+    n: np.ndarray
+    events: np.ndarray
+    beta: np.ndarray
+    se: np.ndarray
+    reason: np.ndarray
+    support: np.ndarray
+
+    @property
+    def p(self) -> np.ndarray:
+        return two_sided_p(self.beta, self.se)
+
+    @property
+    def rests_on_few(self) -> np.ndarray:
+        """Estimates that a few outlying patients decide, whose p-values are not to be trusted."""
+        outlying = self.support < np.minimum(FEW_PATIENTS, self.n / 6)
+        return (self.reason == Reason.NONE) & outlying
+
+
+def cox_screen(
+    values: np.ndarray,
+    time: ArrayLike,
+    event: ArrayLike,
+    *,
+    covariates: ArrayLike | None = None,
+    strata: ArrayLike | None = None,
+    ties: Ties = "efron",
+    progress: Progress | None = None,
+) -> CoxScreen:
+    """Screen genes × patients, with NaN for missing. `covariates` are patients × terms."""
+    sets = RiskSets.of(time, event, strata)
+    patients = sets.order.size
+    if values.shape[1] != patients or patients == 0:
+        raise ValueError("values must have a column for each patient")
+    z = np.empty((patients, 0)) if covariates is None else np.asarray(covariates, dtype=float)
+    z = standardised((z[:, None] if z.ndim == 1 else z)[sets.order])[0]
+    without_gene = fit_cox(z, sets.time, sets.event, strata=sets.stratum, ties=ties)
+    kept = ~without_gene.aliased
+    model = _Model(sets, np.ascontiguousarray(z[:, kept]), without_gene.coefficients[kept], ties)
+    watch = progress or Progress()
+    blocks = spread(
+        lambda start: model.fit(values[start : start + _LANES], watch),
+        range(0, len(values), _LANES),
+        watch,
+    )
+    n, events, beta, se, reason, support = np.hstack([np.empty((6, 0)), *blocks])
+    return CoxScreen(n.astype(int), events.astype(int), beta, se, reason.astype(int), support)
+
+
+@dataclass(frozen=True)
+class _Model:
+    """What the genes share: risk sets, covariates, and the covariates' fit without a gene."""
+
+    sets: RiskSets
+    z: np.ndarray
+    start: np.ndarray
+    ties: Ties
+
+    def fit(self, genes: np.ndarray, progress: Progress) -> np.ndarray:
+        """The fields of `CoxScreen`, as rows."""
+        x = gather_lanes(np.ascontiguousarray(genes, dtype=float), self.sets.order)
+        present = np.isfinite(x)
+        n, events, scale, reach, support, below_top, above_bottom = describe_lanes(
+            x, self.sets.event, self.sets.blocks
+        )
+        # The likelihood has no maximum if every death has its risk set's highest (or lowest) value.
+        reason = np.where((below_top == 0) | (above_bottom == 0), Reason.INFINITE, Reason.NONE)
+        reason[(below_top == 0) & (above_bottom == 0)] = Reason.ALIASED
+        reason[reach == 0] = Reason.CONSTANT
+        reason[events == 0] = Reason.NO_EVENTS
+        mask = None if n.min() == len(x) else present
+        beta, se = self._newton(x, mask, reach, reason == Reason.NONE, progress)
+        for gene in np.flatnonzero((reason == Reason.NONE) & np.isnan(beta)):
+            progress.check()
+            beta[gene], se[gene], reason[gene] = self._fit_alone(x[:, gene], present[:, gene])
+        return np.array([n, events, beta / scale, se / scale, reason, support])
+
+    def _newton(
+        self,
+        x: np.ndarray,
+        present: np.ndarray | None,
+        reach: np.ndarray,
+        active: np.ndarray,
+        progress: Progress,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """β and its standard error for the active genes that settle; missing for the rest."""
+        lanes = np.arange(x.shape[1])
+        beta, se = np.full((2, lanes.size), np.nan)
+        coefficients = np.repeat(np.append(self.start, 0.0)[:, None], lanes.size, axis=1)
+        z_reach = np.abs(self.z).max(axis=0)
+        tolerance = ALIASED * np.count_nonzero(self.sets.event)
+        for steps in range(_MOST_STEPS):
+            progress.check()
+            # Beyond this the risks could underflow, and a zero risk marks a missing value.
+            active &= z_reach @ np.abs(coefficients[:-1]) + reach * np.abs(coefficients[-1]) < 200
+            if not active.any():
+                break
+            if active.sum() <= lanes.size // 2:
+                x, coefficients = x.compress(active, 1), coefficients.compress(active, 1)
+                present = None if present is None else present.compress(active, 1)
+                lanes, reach, active = lanes[active], reach[active], active[active]
+            risk = self._risk(x, coefficients * active if steps else None, present)
+            step, information, gain = newton_step(
+                self.sets.blocks, x, self.z, risk, self.ties == "efron", tolerance
+            )
+            active &= information > tolerance
+            length = z_reach @ np.abs(step[:-1]) + reach * np.abs(step[-1])
+            coefficients += step * (_LONGEST_STEP / np.maximum(length, _LONGEST_STEP))
+            settled = active & (step[-1] ** 2 * information < _SETTLED**2) & (gain < 1e-6)
+            settled &= reach * np.abs(step[-1]) < 1e-5
+            beta[lanes[settled]] = coefficients[-1, settled]
+            se[lanes[settled]] = information[settled] ** -0.5
+            active &= ~settled
+        return beta, se
+
+    def _risk(
+        self, x: np.ndarray, coefficients: np.ndarray | None, present: np.ndarray | None
+    ) -> np.ndarray:
+        """Patients × genes. Before the first step all genes share the risks of the start."""
+        if coefficients is None:
+            risk = np.empty_like(x)
+            risk[:] = np.exp(self.z @ self.start)[:, None]
+        else:
+            risk = x * coefficients[-1]
+            if self.start.size:
+                risk += self.z @ coefficients[:-1]
+            np.exp(risk, out=risk)
+        if present is not None:
+            risk *= present
+        return risk
+
+    def _fit_alone(self, gene: np.ndarray, rows: np.ndarray) -> tuple[float, float, Reason]:
+        sets, x = self.sets, np.column_stack([self.z, gene])[rows]
+        fit = fit_cox(
+            x, sets.time[rows], sets.event[rows], strata=sets.stratum[rows], ties=self.ties
+        )
+        unfit = Reason.ALIASED if fit.aliased[-1] else Reason.INFINITE
+        return fit.beta[-1], fit.se[-1], Reason.NONE if fit.estimable[-1] else unfit

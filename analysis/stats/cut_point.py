@@ -1,0 +1,168 @@
+"""The best cut of a marker by maximally selected log-rank statistics, as in R's maxstat."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from analysis.stats.inference import two_sided_p
+from analysis.stats.jit import kernel
+from analysis.stats.risk_sets import checked_outcome
+from analysis.work import Progress, derive_seed, spread
+
+_GENES_AT_ONCE = 256
+_SHUFFLES_AT_ONCE = 250
+
+
+@dataclass(frozen=True)
+class BestCuts:
+    """An entry for each marker; missing where no cut is allowed. The low group is marker ≤ cut.
+
+    `z` is positive where the high group has more events than expected.
+    """
+
+    cut: np.ndarray
+    z: np.ndarray
+    n_low: np.ndarray
+    p_lausen_1992: np.ndarray
+    p_lausen_1994: np.ndarray
+
+    @property
+    def p_corrected(self) -> np.ndarray:
+        """Both formulas err on the high side: the first with few cuts, the second with many."""
+        return np.minimum(self.p_lausen_1992, self.p_lausen_1994)
+
+
+def best_cuts(
+    values: np.ndarray,
+    time: ArrayLike,
+    event: ArrayLike,
+    smallest_share: float = 0.1,
+    progress: Progress | None = None,
+) -> BestCuts:
+    """The best cut of each row of markers × patients, on the patients who have a value."""
+    order, time, event = _by_time(time, event)
+
+    def search(start: int) -> np.ndarray:
+        block = values[start : start + _GENES_AT_ONCE].take(order, axis=1).astype(float, copy=False)
+        return _search(block, np.argsort(block, axis=1), time, event, smallest_share)[0]
+
+    blocks = spread(search, range(0, len(values), _GENES_AT_ONCE), progress)
+    cut, z, n_low, tau, tau_cubed = np.vstack([np.empty((0, 5)), *blocks]).T
+    b = np.abs(z)
+    return BestCuts(cut, z, n_low, _lausen_1992(b, smallest_share), _lausen_1994(b, tau, tau_cubed))
+
+
+def cut_profile(
+    marker: np.ndarray, time: ArrayLike, event: ArrayLike, smallest_share: float = 0.1
+) -> tuple[np.ndarray, np.ndarray]:
+    """Every allowed cut of one marker, and its z."""
+    order, time, event = _by_time(time, event)
+    block = np.asarray(marker, dtype=float)[None, order]
+    z = _search(block, np.argsort(block, axis=1), time, event, smallest_share)[1]
+    return np.sort(block[0])[~np.isnan(z)], z[~np.isnan(z)]
+
+
+def permutation_p(
+    marker: np.ndarray,
+    time: ArrayLike,
+    event: ArrayLike,
+    smallest_share: float,
+    shuffles: int,
+    seed: int,
+    progress: Progress | None = None,
+) -> float:
+    """How often a shuffled marker (with no missing value) has as good a best cut."""
+    order, time, event = _by_time(time, event)
+    observed = abs(best_cuts(marker[None, order], time, event, smallest_share).z[0])
+
+    def as_good(start: int) -> int:
+        copies = np.tile(np.sort(marker), (min(_SHUFFLES_AT_ONCE, shuffles - start), 1))
+        shuffled = np.random.default_rng(derive_seed(seed, start)).permuted(copies, axis=1)
+        z = best_cuts(shuffled, time, event, smallest_share).z
+        return int(np.count_nonzero(np.abs(z) >= observed - 1e-9))
+
+    counts = spread(as_good, range(0, shuffles, _SHUFFLES_AT_ONCE), progress)
+    return (1 + sum(counts)) / (1 + shuffles)
+
+
+def _by_time(time: ArrayLike, event: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    time, event = checked_outcome(time, event)
+    order = np.lexsort((event, time))
+    return order, time[order], event[order]
+
+
+def _lausen_1992(b: np.ndarray, smallest_share: float) -> np.ndarray:
+    """The supremum of a Brownian bridge (Lausen and Schumacher 1992)."""
+    at_least_one = np.maximum(b, 1.0)
+    density = np.exp(-(at_least_one**2) / 2) / np.sqrt(2 * np.pi)
+    span = 2 * np.log((1 - smallest_share) / smallest_share)
+    p = density * (4 / at_least_one + (at_least_one - 1 / at_least_one) * span)
+    return np.where(b < 1, 1.0, np.minimum(p, 1.0))
+
+
+def _lausen_1994(b: np.ndarray, tau: np.ndarray, tau_cubed: np.ndarray) -> np.ndarray:
+    """The improved Bonferroni bound (Lausen, Sauerbrei and Schumacher 1994)."""
+    # With very large b the series turns negative; the bound is never below the naive p.
+    series = np.maximum(tau - (b**2 / 4 - 1) * tau_cubed / 6, 0.0)
+    return np.minimum(two_sided_p(b, 1.0) + np.exp(-(b**2) / 2) / np.pi * series, 1.0)
+
+
+@kernel
+def _logrank_scores(
+    marker: np.ndarray, time: np.ndarray, event: np.ndarray, scores: np.ndarray
+) -> int:
+    """Fills in the centred scores of the patients with a marker, and returns their number."""
+    n = 0
+    for i in range(time.size):
+        n += not np.isnan(marker[i])
+    begin, later, hazard, total = 0, n, 0.0, 0.0
+    while begin < time.size:
+        end, deaths = begin, 0
+        while end < time.size and time[end] == time[begin]:
+            if not np.isnan(marker[end]):
+                later -= 1
+                deaths += event[end]
+            end += 1
+        hazard += deaths / (later + 1)
+        for i in range(begin, end):
+            scores[i] = 0.0 if np.isnan(marker[i]) else event[i] - hazard
+            total += scores[i]
+        begin = end
+    for i in range(time.size):
+        scores[i] -= total / n
+    return n
+
+
+@kernel
+def _search(
+    values: np.ndarray, ranking: np.ndarray, time: np.ndarray, event: np.ndarray, share: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each marker (cut, z, size of the low group, Στ, Στ³); and the last one's z by rank."""
+    found, profile = np.full((values.shape[0], 5), np.nan), np.full(time.size, np.nan)
+    scores, n, squares = np.zeros(time.size), -1, 0.0
+    for g in range(values.shape[0]):
+        marker, rising = values[g], ranking[g]
+        if n != time.size or np.isnan(marker[rising[-1]]):  # Complete markers share their scores.
+            n, squares = _logrank_scores(marker, time, event, scores), 0.0
+            for m in range(n):
+                squares += scores[rising[m]] ** 2
+        if not squares > 1e-12:
+            continue
+        smallest, largest = max(1, int(n * share)), min(n - 1, int(n * (1 - share)))
+        low_sum, best, previous, tau_sum, tau_cubed_sum = 0.0, -1.0, 0, 0.0, 0.0
+        for m in range(1, largest + 1):
+            low_sum += scores[rising[m - 1]]
+            if m < smallest or marker[rising[m - 1]] == marker[rising[m]]:
+                continue
+            z = profile[m - 1] = -low_sum / np.sqrt(m * (n - m) * squares / (n * (n - 1)))
+            if abs(z) > best + 1e-12:
+                best = abs(z)
+                found[g, 0], found[g, 1], found[g, 2] = marker[rising[m - 1]], z, m
+            if previous:
+                tau = np.sqrt(1 - previous * (n - m) / ((n - previous) * m))
+                tau_sum += tau
+                tau_cubed_sum += tau**3
+            previous = m
+        found[g, 3], found[g, 4] = tau_sum, tau_cubed_sum
+    return found, profile

@@ -1,0 +1,61 @@
+"""How well a score foretells death by a horizon: ROC curve, AUC and Brier score.
+
+As in R's riskRegression, cases died by the horizon (T ≤ t), controls were followed beyond it, and
+both are weighted by the inverse of their chance to be uncensored. A higher score means a higher
+risk. `groups` and `weights` are as in `concordance`. Without a case or a control, the value is
+missing.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from analysis.stats.censoring import Censoring
+from analysis.stats.concordance import concordant_share
+from analysis.stats.inference import Estimate
+
+
+def time_auc(
+    score: ArrayLike,
+    time: ArrayLike,
+    event: ArrayLike,
+    horizon: float,
+    *,
+    groups: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+) -> Estimate:
+    censoring = Censoring.of(time, event, weights)
+    weight, control = censoring.weights * censoring.until(horizon), censoring.time > horizon
+    auc = concordant_share(score, control.astype(float), ~control, weight, weight, groups)
+    return Estimate(auc.value, auc.influence + censoring.influence(auc.influence, horizon))
+
+
+def time_roc(
+    score: ArrayLike, time: ArrayLike, event: ArrayLike, horizon: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """(cut-off, 1 − specificity, sensitivity) of calling a score at or above each cut-off."""
+    censoring = Censoring.of(time, event)
+    weight, control = censoring.until(horizon), censoring.time > horizon
+    negated, slot = np.unique(-np.asarray(score, dtype=float), return_inverse=True)
+    false, true = (
+        np.append(0.0, np.cumsum(np.bincount(slot, weight * side))) for side in (control, ~control)
+    )
+    return np.append(np.inf, -negated), false / (false[-1] or np.nan), true / (true[-1] or np.nan)
+
+
+def brier_score(
+    risk: ArrayLike,
+    time: ArrayLike,
+    event: ArrayLike,
+    horizon: float,
+    *,
+    weights: ArrayLike | None = None,
+) -> Estimate:
+    """The mean squared error of `risk`, each patient's predicted chance of death by `horizon`."""
+    censoring = Censoring.of(time, event, weights)
+    died = censoring.time <= horizon
+    if died.all():
+        return Estimate(np.nan, np.full(died.size, np.nan))
+    share = censoring.weights / censoring.weights.sum()
+    loss = share * censoring.until(horizon) * (died - np.asarray(risk, dtype=float)) ** 2
+    brier = float(loss.sum())
+    return Estimate(brier, loss - share * brier + censoring.influence(loss, horizon))
