@@ -10,7 +10,7 @@ from analysis.work import Progress, require_memory, spread
 
 _PANEL = 512  # samples to a thread's share of one product
 _CHUNK = 2048  # features to a product, which keeps cancelling prompt
-_DENSE_UP_TO = 250  # samples; beyond this Lanczos finds a few eigenvectors sooner
+_DENSE_UP_TO = 120  # samples; beyond this Lanczos finds a few eigenvectors sooner
 
 
 @dataclass(frozen=True)

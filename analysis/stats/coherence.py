@@ -1,0 +1,72 @@
+"""How strongly a module's genes go together in a data set, beside random sets of as many genes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.stats.coexpression import inverse_lengths, profiles
+from analysis.stats.eigengenes import smaller_gram
+from analysis.stats.pca import leading_eigenpairs
+from analysis.work import Progress, derive_seed, spread
+
+
+@dataclass(frozen=True)
+class Index:
+    """One index for each module, the mean and 95th percentile of random sets, and its p-value."""
+
+    value: np.ndarray
+    random_mean: np.ndarray
+    random_high: np.ndarray
+    p: np.ndarray
+
+
+@dataclass(frozen=True)
+class Coherence:
+    correlation: Index  # ‖R − I‖²/K² of the K genes' Spearman matrix (Frobenius norm)
+    concordance: Index  # the largest eigenvalue of their Pearson matrix, over K
+
+
+def module_coherence(
+    values: np.ndarray,
+    modules: Sequence[np.ndarray],
+    draws: int,
+    seed: int,
+    progress: Progress | None = None,
+) -> Coherence:
+    """For modules given as rows of `values` (genes × samples, all varying).
+
+    Random sets are drawn from all the rows, without replacement.
+    """
+    watch = progress or Progress()
+    ranked, linear = (_unit_rows(values, spearman) for spearman in (True, False))
+    sizes, size_of = np.unique([len(genes) for genes in modules], return_inverse=True)
+
+    def indices(genes: np.ndarray) -> tuple[float, float]:
+        watch.check()
+        count = len(genes)
+        squares = np.square(smaller_gram(ranked[genes])).sum()
+        largest = leading_eigenpairs(smaller_gram(linear[genes]), 1)[0][0]
+        return (squares - count) / count**2, largest / count
+
+    def draw(number: int) -> list[tuple[float, float]]:
+        rng = np.random.default_rng(derive_seed(seed, number))
+        genes = rng.choice(len(values), sizes[-1], replace=False)
+        return [indices(genes[:size]) for size in sizes]
+
+    observed = np.array([indices(genes) for genes in modules])
+    random = np.array(spread(draw, range(draws), watch))[:, size_of]
+    return Coherence(*(_against(observed[:, i], random[:, :, i]) for i in (0, 1)))
+
+
+def _unit_rows(values: np.ndarray, spearman: bool) -> np.ndarray:
+    rows = profiles(values, spearman)
+    rows *= inverse_lengths(rows)[:, None]
+    return rows
+
+
+def _against(observed: np.ndarray, random: np.ndarray) -> Index:
+    # A module that holds every gene is its own random set, up to rounding: that is a tie.
+    as_large = (random >= observed - 1e-12).sum(axis=0)
+    p = (1 + as_large) / (1 + len(random))
+    return Index(observed, random.mean(axis=0), np.quantile(random, 0.95, axis=0), p)

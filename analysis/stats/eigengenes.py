@@ -1,0 +1,39 @@
+"""A module's eigengene, with its loadings frozen so that one new patient can be given a value."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.stats.pca import Scaling, feature_scaling, leading_eigenpairs
+
+
+@dataclass(frozen=True)
+class Eigengene:
+    """The first principal component of a module's z-scored genes: mean 0 and SD 1 where fitted."""
+
+    scaling: Scaling
+    loadings: np.ndarray
+    share: float  # of the module's variance
+
+    def values(self, genes: np.ndarray) -> np.ndarray:
+        """For the module's genes × samples. A missing value counts as its gene's fitted mean."""
+        return self.loadings @ self.scaling.z_scores(genes)
+
+
+def smaller_gram(rows: np.ndarray) -> np.ndarray:
+    """XXᵀ or XᵀX, whichever is smaller: they have the same eigenvalues, zeros aside."""
+    return rows @ rows.T if len(rows) <= rows.shape[1] else rows.T @ rows
+
+
+def fit_eigengene(genes: np.ndarray) -> Eigengene:
+    """Of genes × samples, some of which vary. It rises with the majority of the genes."""
+    scaling = feature_scaling(genes)
+    z = scaling.z_scores(genes)
+    gram = smaller_gram(z)
+    values, vectors = leading_eigenpairs(gram, 1)
+    direction = vectors[:, 0] if len(gram) == len(z) else z @ vectors[:, 0]
+    # A gene's loading has the sign of its correlation with the eigengene. An even vote goes to
+    # the heavier side.
+    majority = np.sign(direction[scaling.sd > 0]).sum() or direction.sum()
+    loadings = np.copysign(1, majority) * direction / np.std(direction @ z, ddof=1)
+    return Eigengene(scaling, loadings, float(values[0] / np.trace(gram)))

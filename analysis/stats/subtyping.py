@@ -1,0 +1,124 @@
+"""From layers' distances to subtypes, and how well those hold when patients or settings change."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from analysis.stats.snf import affinity, fuse
+from analysis.stats.spectral import spectral_clusters
+from analysis.work import Progress, derive_seed, spread, thread_count
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+SUBSAMPLE = 0.8
+_SIDE_BY_SIDE_UP_TO = 1500  # patients; larger networks take turns, which bounds the memory
+
+
+@dataclass(frozen=True)
+class Fusion:
+    """K, μ and T of similarity network fusion."""
+
+    neighbours: int
+    mu: float
+    rounds: int = 20
+
+    def network(self, layers: Sequence[np.ndarray], progress: Progress | None = None) -> np.ndarray:
+        """The fused network of the layers' distances; of one layer, its affinities."""
+        watch = progress or Progress()
+        views = spread(lambda d: affinity(d, self.neighbours, self.mu), layers, watch.silent())
+        return views[0] if len(views) == 1 else fuse(views, self.neighbours, self.rounds, watch)
+
+
+@dataclass(frozen=True)
+class Stability:
+    """Agreement of the clusters with those of subsamples."""
+
+    rand: np.ndarray  # each subsample's adjusted Rand index
+    jaccard: np.ndarray  # each cluster's mean Jaccard index with its best match (Hennig 2007)
+    kept: np.ndarray  # each patient's share of subsamples spent in their own cluster's match
+
+
+def cross_counts(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """How many items have each pair of labels, which count from 0."""
+    counts = np.zeros((first.max() + 1, second.max() + 1))
+    np.add.at(counts, (first, second), 1)
+    return counts
+
+
+def adjusted_rand(first: np.ndarray, second: np.ndarray) -> float:
+    """Hubert and Arabie's index: 1 for the same partition, 0 for chance agreement."""
+    counts = cross_counts(first, second)
+    both, rows, columns, every = (
+        np.sum(n * (n - 1) / 2) for n in (counts, counts.sum(1), counts.sum(0), counts.sum())
+    )
+    chance = rows * columns / every
+    most = (rows + columns) / 2
+    return float((both - chance) / (most - chance)) if most > chance else 1.0
+
+
+def stability(
+    layers: Sequence[np.ndarray],
+    fusion: Fusion,
+    labels: np.ndarray,
+    resamples: int,
+    seed: int,
+    progress: Progress | None = None,
+) -> Stability:
+    """Fuse and cluster afresh on subsamples of the patients, with K shrunk in proportion."""
+    watch = progress or Progress()
+    patients, count = len(labels), labels.max() + 1
+    size = round(SUBSAMPLE * patients)
+    smaller = replace(fusion, neighbours=min(round(SUBSAMPLE * fusion.neighbours), size - 1))
+
+    def resample(number: int) -> tuple[np.ndarray, np.ndarray]:
+        rng = np.random.default_rng(derive_seed(seed, number))
+        rows = np.sort(rng.choice(patients, size, replace=False))
+        network = smaller.network([d[np.ix_(rows, rows)] for d in layers], watch.silent())
+        return rows, spectral_clusters(network, count)
+
+    rand, jaccard, seen = [], np.zeros(count), np.zeros(count)
+    kept, drawn = np.zeros(patients), np.zeros(patients)
+    for rows, found in _each(resample, range(resamples), patients, watch):
+        rand.append(adjusted_rand(labels[rows], found))
+        counts = cross_counts(labels[rows], found)
+        overlap = counts / (counts.sum(1)[:, None] + counts.sum(0) - counts)
+        jaccard[: len(counts)] += overlap.max(axis=1)
+        seen[np.unique(labels[rows])] += 1
+        kept[rows] += overlap.argmax(axis=1)[labels[rows]] == found
+        drawn[rows] += 1
+    with np.errstate(invalid="ignore"):  # Never drawn: not known.
+        return Stability(np.array(rand), jaccard / seen, kept / drawn)
+
+
+def agreement_over(
+    layers: Sequence[np.ndarray],
+    settings: Sequence[Fusion],
+    labels: np.ndarray,
+    progress: Progress | None = None,
+) -> list[float]:
+    """The adjusted Rand index of `labels` with the clusters under each of other settings."""
+    watch = progress or Progress()
+
+    def agreement(fusion: Fusion) -> float:
+        network = fusion.network(layers, watch.silent())
+        return adjusted_rand(labels, spectral_clusters(network, labels.max() + 1))
+
+    return _each(agreement, settings, len(labels), watch)
+
+
+def networks_at_once(patients: int) -> int:
+    """How many networks resampling holds in memory at one time."""
+    return thread_count() if patients <= _SIDE_BY_SIDE_UP_TO else 1
+
+
+def _each(job: Callable[[T], R], items: Sequence[T], patients: int, progress: Progress) -> list[R]:
+    if networks_at_once(patients) > 1:
+        return spread(job, items, progress)
+    results: list[R] = []
+    for item in items:
+        progress.report(len(results) / len(items))
+        results.append(job(item))
+    return results

@@ -1,0 +1,82 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from analysis.stats.pca import gram_matrix
+from analysis.stats.snf import distances, fuse
+from analysis.stats.spectral import cluster_counts, spectral_clusters
+from analysis.stats.subtyping import Fusion, adjusted_rand, agreement_over, stability
+from tests.benchmarks import dense_snf
+from tests.shared_data import shared
+
+
+def apart(layers):
+    return [distances(gram_matrix([layer]).matrix) for layer in layers]
+
+
+def subtypes(patients=90, shift=2.0, seed=0):
+    """Three subtypes, of which each layer tells only one from the other two."""
+    rng = np.random.default_rng(seed)
+    truth = np.arange(patients) % 3
+    return [rng.normal(size=(12, patients)) + shift * (truth == k) for k in (0, 1)], truth
+
+
+@pytest.mark.parametrize(("patients", "neighbours", "mu"), [(21, 20, 0.5), (270, 13, 0.3)])
+def test_the_network_equals_the_dense_reference(patients, neighbours, mu):
+    layers = list(np.random.default_rng(1).normal(size=(3, 8, patients)))
+    views = [dense_snf.affinity(layer, neighbours, mu) for layer in layers]
+    found = Fusion(neighbours, mu).network(apart(layers))
+    expected = dense_snf.fuse(views, neighbours)
+    np.testing.assert_allclose(found, expected, rtol=1e-6)
+    assert adjusted_rand(spectral_clusters(found, 4), dense_snf.clusters(expected, 4)) == 1
+
+
+def test_tied_neighbours_go_to_the_higher_index():
+    ring = np.abs(np.subtract.outer(range(12), range(12)))
+    views = [2.0 ** -np.minimum(ring, 12 - ring), np.ones((12, 12))]
+    np.testing.assert_allclose(fuse(views, 4, 3), dense_snf.fuse(views, 4, 3), rtol=1e-6)
+
+
+def test_network_and_clusters_equal_those_of_snftool():
+    expected = pd.read_table(shared("expected/fusion_network.tsv.gz"), index_col=0)
+    layers = [
+        pd.read_table(shared(f"data/cohorts/tcga-gbm-omics/{name}.tsv.gz"), index_col=0)
+        for name in ("rna", "mirna", "methylation")
+    ]
+    network = Fusion(30, 0.8).network(apart(layer[expected.index].to_numpy() for layer in layers))
+    np.testing.assert_allclose(network, expected, rtol=1e-6)
+    clusters = pd.read_table(shared("expected/fusion_clusters.tsv")).cluster.to_numpy()
+    assert adjusted_rand(spectral_clusters(network, 3), clusters) == 1
+
+
+def test_fusion_finds_subtypes_that_no_single_layer_holds():
+    layers, truth = subtypes()
+    network = Fusion(15, 0.5).network(apart(layers))
+    assert cluster_counts(network, 6).suggested == 3
+    assert adjusted_rand(spectral_clusters(network, 3), truth) == 1
+    alone = Fusion(15, 0.5).network(apart(layers[:1]))
+    assert cluster_counts(alone, 6).suggested == 2
+    assert adjusted_rand(spectral_clusters(alone, 2), (truth == 0).astype(int)) == 1
+
+
+def test_wholly_separate_clusters_are_all_found_and_numbered_by_size():
+    truth = np.repeat([3, 1, 0, 2], [30, 60, 70, 40])
+    noise = np.random.default_rng(0).random((200, 200))
+    network = (noise + noise.T) * np.equal.outer(truth, truth)
+    assert cluster_counts(network, 6).suggested == 4
+    assert (spectral_clusters(network, 4) == truth).all()
+
+
+def test_adjusted_rand_index_by_hand():
+    assert adjusted_rand(np.array([0, 0, 1, 1]), np.array([0, 0, 1, 2])) == pytest.approx(4 / 7)
+
+
+def test_real_subtypes_are_stable_and_noise_is_not():
+    fusion = Fusion(15, 0.5)
+    layers, truth = subtypes()
+    real = stability(apart(layers), fusion, truth, 10, seed=1)
+    assert min(real.rand.min(), real.jaccard.min(), real.kept.min()) > 0.9
+    assert min(agreement_over(apart(layers), [Fusion(10, 0.3), Fusion(25, 0.8)], truth)) > 0.9
+    noise = apart(subtypes(shift=0)[0])
+    labels = spectral_clusters(fusion.network(noise), 3)
+    assert stability(noise, fusion, labels, 10, seed=1).jaccard.mean() < 0.7
