@@ -46,7 +46,11 @@ def test_a_missing_value_takes_the_middle_rank_and_a_constant_gene_has_no_weight
 @pytest.mark.parametrize("seed", range(3))
 def test_planted_modules_are_recovered(seed):
     values, modules = planted(seed=seed)
-    assert modules_of(values, 0.7) == [genes.tolist() for genes in modules]
+    for found, genes in zip(modules_of(values, 0.7), modules, strict=True):
+        assert set(found) <= set(genes)
+        assert len(found) >= 0.8 * len(genes)  # λ = 1 stops short of a module's weakest genes.
+    lenient = merge_cliques(grow_cliques(gene_network(values), 0.7, lambda_=0.2), 0.7)
+    assert [found.tolist() for found in lenient] == [genes.tolist() for genes in modules]
 
 
 def test_cliques_grown_at_a_low_gamma_serve_every_higher_one():

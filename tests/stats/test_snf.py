@@ -14,11 +14,12 @@ def apart(layers):
     return [distances(gram_matrix([layer]).matrix) for layer in layers]
 
 
-def subtypes(patients=90, shift=2.0, seed=0):
-    """Three subtypes, of which each layer tells only one from the other two."""
+def subtypes(patients=90, shift=1.6, seed=0):
+    """Three subtypes, seen through the noise of three layers."""
     rng = np.random.default_rng(seed)
     truth = np.arange(patients) % 3
-    return [rng.normal(size=(12, patients)) + shift * (truth == k) for k in (0, 1)], truth
+    raised = np.equal.outer(np.arange(12) % 3, truth)
+    return list(rng.normal(size=(3, 12, patients)) + shift * raised), truth
 
 
 @pytest.mark.parametrize(("patients", "neighbours", "mu"), [(21, 20, 0.5), (270, 13, 0.3)])
@@ -49,14 +50,13 @@ def test_network_and_clusters_equal_those_of_snftool():
     assert adjusted_rand(spectral_clusters(network, 3), clusters) == 1
 
 
-def test_fusion_finds_subtypes_that_no_single_layer_holds():
+def test_fusion_recovers_subtypes_better_than_one_layer():
     layers, truth = subtypes()
     network = Fusion(15, 0.5).network(apart(layers))
     assert cluster_counts(network, 6).suggested == 3
     assert adjusted_rand(spectral_clusters(network, 3), truth) == 1
-    alone = Fusion(15, 0.5).network(apart(layers[:1]))
-    assert cluster_counts(alone, 6).suggested == 2
-    assert adjusted_rand(spectral_clusters(alone, 2), (truth == 0).astype(int)) == 1
+    alone = [Fusion(15, 0.5).network([layer]) for layer in apart(layers)]
+    assert 0.7 < np.mean([adjusted_rand(spectral_clusters(w, 3), truth) for w in alone]) < 1
 
 
 def test_wholly_separate_clusters_are_all_found_and_numbered_by_size():
