@@ -18,7 +18,8 @@ class Censoring:
     distinct: np.ndarray
     slot: np.ndarray
     at_risk: np.ndarray
-    hazard: np.ndarray
+    censored: np.ndarray
+    uncensored: np.ndarray  # G before each distinct time, and after the last
 
     @classmethod
     def of(cls, time: ArrayLike, event: ArrayLike, weights: ArrayLike | None = None) -> "Censoring":
@@ -26,9 +27,10 @@ class Censoring:
         weights = np.ones(time.size) if weights is None else np.asarray(weights, dtype=float)
         distinct, slot = np.unique(time, return_inverse=True)
         censored = np.bincount(slot, weights * ~event)
-        later = np.append(from_here_on(np.bincount(slot, weights))[1:], 0.0)
-        at_risk = later + censored
-        return cls(time, event, weights, distinct, slot, at_risk, _share(censored, at_risk))
+        at_risk = from_here_on(np.bincount(slot, weights))
+        hazard = _share(censored, np.append(at_risk[1:], 0.0) + censored)
+        uncensored = np.append(1.0, np.cumprod(1 - hazard))
+        return cls(time, event, weights, distinct, slot, at_risk, censored, uncensored)
 
     def until_own_time(self) -> np.ndarray:
         """1 / G(T−) for each patient."""
@@ -43,19 +45,18 @@ class Censoring:
         """Each patient's influence on a statistic through G.
 
         `sensitivity` is the statistic's derivative by the logarithm of each weight of `until`.
+        As in riskRegression, deaths at a tied time count as at risk of censoring here.
         """
         by_times = np.bincount(self._times_survived(horizon), sensitivity, self.distinct.size + 1)
         effect = _share(from_here_on(by_times)[1:], self.at_risk)
-        compensator = np.append(0.0, np.cumsum(effect * self.hazard))
-        own = ~self.event * effect[self.slot] - compensator[self.slot + ~self.event]
-        return self.weights * own
+        compensator = np.cumsum(effect * _share(self.censored, self.at_risk))
+        return self.weights * (~self.event * effect[self.slot] - compensator[self.slot])
 
     def _times_survived(self, horizon: float) -> np.ndarray:
         return np.minimum(self.slot, np.searchsorted(self.distinct, horizon, side="right"))
 
     def _inverse(self, times_survived: np.ndarray) -> np.ndarray:
-        uncensored = np.append(1.0, np.cumprod(1 - self.hazard))[times_survived]
-        return _share(np.ones(uncensored.size), uncensored)
+        return _share(np.ones(times_survived.size), self.uncensored[times_survived])
 
 
 def censoring_weights(time: ArrayLike, event: ArrayLike, horizon: float) -> np.ndarray:

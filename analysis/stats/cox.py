@@ -145,11 +145,14 @@ def fit_cox(
         standard[:, aliased] = 0.0
         null = Likelihood.at(sets, standard, offset, null.efron)
 
+    null_variance = np.diag(inverse)
     best, beta, step, inverse = _maximise(null, offset, inverse, progress or Progress())
     # At a finite optimum the next Newton step vanishes. On the way to infinity it never shrinks,
     # until the information is lost in rounding.
     moving = np.abs(step) > 1e-3 * np.maximum(np.abs(beta), 1.0)
     infinite = ~aliased & (moving | (np.diag(inverse) <= 0))
+    if infinite.any():  # A term that varies only where the risk has gone to zero is lost with it.
+        infinite |= np.diag(inverse) > 1e4 * null_variance
     covariance = inverse / np.outer(scale, scale)
     return CoxFit(
         beta / scale, covariance, aliased, infinite, centre, null.loglik, at_zero, best, scale

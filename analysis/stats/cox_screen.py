@@ -79,10 +79,12 @@ def cox_screen(
     z = standardised((z[:, None] if z.ndim == 1 else z)[sets.order])[0]
     without_gene = fit_cox(z, sets.time, sets.event, strata=sets.stratum, ties=ties)
     kept = ~without_gene.aliased
-    model = _Model(sets, np.ascontiguousarray(z[:, kept]), without_gene.coefficients[kept], ties)
+    # An infinite coefficient starts so far out that no gene spends steps on it.
+    start = without_gene.coefficients * (1 + without_gene.infinite)
+    model = _Model(sets, np.ascontiguousarray(z[:, kept]), start[kept], ties)
     watch = progress or Progress()
     blocks = spread(
-        lambda start: model.fit(values[start : start + _LANES], watch),
+        lambda first: model.fit(values[first : first + _LANES], watch),
         range(0, len(values), _LANES),
         watch,
     )
@@ -149,8 +151,7 @@ class _Model:
             active &= information > tolerance
             length = z_reach @ np.abs(step[:-1]) + reach * np.abs(step[-1])
             coefficients += step * (_LONGEST_STEP / np.maximum(length, _LONGEST_STEP))
-            settled = active & (step[-1] ** 2 * information < _SETTLED**2) & (gain < 1e-6)
-            settled &= reach * np.abs(step[-1]) < 1e-5
+            settled = active & (gain < _SETTLED**2) & (reach * np.abs(step[-1]) < 1e-5)
             beta[lanes[settled]] = coefficients[-1, settled]
             se[lanes[settled]] = information[settled] ** -0.5
             active &= ~settled

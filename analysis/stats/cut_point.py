@@ -10,7 +10,8 @@ from analysis.stats.jit import kernel
 from analysis.stats.risk_sets import checked_outcome
 from analysis.work import Progress, derive_seed, spread
 
-_GENES_AT_ONCE = 256
+_LARGEST = 2**63 - 1
+_GENES_AT_ONCE = 128
 _SHUFFLES_AT_ONCE = 250
 
 
@@ -45,7 +46,7 @@ def best_cuts(
 
     def search(start: int) -> np.ndarray:
         block = values[start : start + _GENES_AT_ONCE].take(order, axis=1).astype(float, copy=False)
-        return _search(block, np.argsort(block, axis=1), time, event, smallest_share)[0]
+        return _search(block, _ranking(block), time, event, smallest_share)[0]
 
     blocks = spread(search, range(0, len(values), _GENES_AT_ONCE), progress)
     cut, z, n_low, tau, tau_cubed = np.vstack([np.empty((0, 5)), *blocks]).T
@@ -53,13 +54,19 @@ def best_cuts(
     return BestCuts(cut, z, n_low, _lausen_1992(b, smallest_share), _lausen_1994(b, tau, tau_cubed))
 
 
+def formulas_hold(events: np.ndarray | int, smallest_share: float) -> np.ndarray:
+    """Whether the smallest group allowed expects three events. With fewer, the statistics are so
+    skewed that the formulas reject too often."""
+    return np.asarray(events) * smallest_share >= 3
+
+
 def cut_profile(
     marker: np.ndarray, time: ArrayLike, event: ArrayLike, smallest_share: float = 0.1
 ) -> tuple[np.ndarray, np.ndarray]:
     """Every allowed cut of one marker, and its z."""
     order, time, event = _by_time(time, event)
-    block = np.asarray(marker, dtype=float)[None, order]
-    z = _search(block, np.argsort(block, axis=1), time, event, smallest_share)[1]
+    block = np.asarray(marker, dtype=float)[order][None]
+    z = _search(block, _ranking(block), time, event, smallest_share)[1]
     return np.sort(block[0])[~np.isnan(z)], z[~np.isnan(z)]
 
 
@@ -90,6 +97,38 @@ def _by_time(time: ArrayLike, event: ArrayLike) -> tuple[np.ndarray, np.ndarray,
     time, event = checked_outcome(time, event)
     order = np.lexsort((event, time))
     return order, time[order], event[order]
+
+
+def _ranking(values: np.ndarray) -> np.ndarray:
+    """`np.argsort` of each row, missing values last, by a plain sort: several times faster."""
+    index_bits = (1 << values.shape[1].bit_length()) - 1
+    keys = _sort_keys(values, values.view(np.int64), index_bits)
+    keys.sort(axis=1)
+    keys &= index_bits
+    _finish_sorting(values, keys)
+    return keys
+
+
+@kernel
+def _sort_keys(values: np.ndarray, bits: np.ndarray, index_bits: int) -> np.ndarray:
+    """Integers that sort as the values do, but for their last bits, which hold the column."""
+    keys = np.empty(bits.shape, np.int64)
+    for g in range(bits.shape[0]):
+        for i in range(bits.shape[1]):
+            key = bits[g, i] ^ _LARGEST if bits[g, i] < 0 else bits[g, i]
+            keys[g, i] = ((_LARGEST if np.isnan(values[g, i]) else key) & ~index_bits) | i
+    return keys
+
+
+@kernel
+def _finish_sorting(values: np.ndarray, ranking: np.ndarray) -> None:
+    """An insertion sort, for the rare values that differ only in their last bits."""
+    for g in range(values.shape[0]):
+        for place in range(1, values.shape[1]):
+            k = place
+            while k > 0 and values[g, ranking[g, k]] < values[g, ranking[g, k - 1]]:
+                ranking[g, k], ranking[g, k - 1] = ranking[g, k - 1], ranking[g, k]
+                k -= 1
 
 
 def _lausen_1992(b: np.ndarray, smallest_share: float) -> np.ndarray:
@@ -135,34 +174,45 @@ def _logrank_scores(
 
 
 @kernel
+def _tau(n: int, previous: int, m: int) -> float:
+    """√(1 − ρ²) for the statistics of two cuts, with `previous` and `m` patients below them."""
+    return np.sqrt(1 - previous * (n - m) / ((n - previous) * m))
+
+
+@kernel
 def _search(
     values: np.ndarray, ranking: np.ndarray, time: np.ndarray, event: np.ndarray, share: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each marker (cut, z, size of the low group, Στ, Στ³); and the last one's z by rank."""
     found, profile = np.full((values.shape[0], 5), np.nan), np.full(time.size, np.nan)
-    scores, n, squares = np.zeros(time.size), -1, 0.0
+    scores, to_z, tau_of_one = np.zeros(time.size), np.zeros(time.size), np.zeros(time.size)
+    n, squares = -1, 0.0
     for g in range(values.shape[0]):
         marker, rising = values[g], ranking[g]
-        if n != time.size or np.isnan(marker[rising[-1]]):  # Complete markers share their scores.
+        if n != time.size or np.isnan(marker[rising[-1]]):  # Complete markers share all this.
             n, squares = _logrank_scores(marker, time, event, scores), 0.0
             for m in range(n):
                 squares += scores[rising[m]] ** 2
+            for m in range(1, n):
+                to_z[m] = -1 / np.sqrt(m * (n - m) * squares / (n * (n - 1)))
+                tau_of_one[m] = _tau(n, m - 1, m)
         if not squares > 1e-12:
             continue
         smallest, largest = max(1, int(n * share)), min(n - 1, int(n * (1 - share)))
-        low_sum, best, previous, tau_sum, tau_cubed_sum = 0.0, -1.0, 0, 0.0, 0.0
+        low_sum, best, best_m, previous, tau_sum, tau_cubed_sum = 0.0, -1.0, 0, 0, 0.0, 0.0
         for m in range(1, largest + 1):
             low_sum += scores[rising[m - 1]]
             if m < smallest or marker[rising[m - 1]] == marker[rising[m]]:
                 continue
-            z = profile[m - 1] = -low_sum / np.sqrt(m * (n - m) * squares / (n * (n - 1)))
+            z = profile[m - 1] = low_sum * to_z[m]
             if abs(z) > best + 1e-12:
-                best = abs(z)
-                found[g, 0], found[g, 1], found[g, 2] = marker[rising[m - 1]], z, m
+                best, best_m = abs(z), m
             if previous:
-                tau = np.sqrt(1 - previous * (n - m) / ((n - previous) * m))
+                tau = tau_of_one[m] if previous == m - 1 else _tau(n, previous, m)
                 tau_sum += tau
                 tau_cubed_sum += tau**3
             previous = m
-        found[g, 3], found[g, 4] = tau_sum, tau_cubed_sum
+        if best_m:
+            found[g, 0], found[g, 1] = marker[rising[best_m - 1]], profile[best_m - 1]
+            found[g, 2], found[g, 3], found[g, 4] = best_m, tau_sum, tau_cubed_sum
     return found, profile

@@ -26,7 +26,7 @@ def time_auc(
     censoring = Censoring.of(time, event, weights)
     weight, control = censoring.weights * censoring.until(horizon), censoring.time > horizon
     auc = concordant_share(score, control.astype(float), ~control, weight, weight, groups)
-    return Estimate(auc.value, auc.influence + censoring.influence(auc.influence, horizon))
+    return _estimate(auc.value, auc.influence + censoring.influence(auc.influence, horizon))
 
 
 def time_roc(
@@ -58,4 +58,9 @@ def brier_score(
     share = censoring.weights / censoring.weights.sum()
     loss = share * censoring.until(horizon) * (died - np.asarray(risk, dtype=float)) ** 2
     brier = float(loss.sum())
-    return Estimate(brier, loss - share * brier + censoring.influence(loss, horizon))
+    return _estimate(brier, loss - share * brier + censoring.influence(loss, horizon))
+
+
+def _estimate(value: float, influence: np.ndarray) -> Estimate:
+    """riskRegression takes the variance of the influences with n − 1."""
+    return Estimate(value, influence * np.sqrt(influence.size / max(influence.size - 1, 1)))

@@ -1,0 +1,89 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from analysis.stats.cox import fit_cox
+from analysis.stats.cox_screen import Reason, cox_screen
+from analysis.work import CancelledError, Progress
+from tests.shared_data import shared
+from tests.survival_answers import DATA, GENES, OUTCOME, R, assert_matches
+
+MODELS = {
+    "efron": {},
+    "breslow": {"ties": "breslow"},
+    "adjusted": {"covariates": np.column_stack([DATA.x, DATA.age]), "strata": DATA.site},
+}
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_matches_r(model):
+    screen = cox_screen(GENES, *OUTCOME, **MODELS[model])
+    assert_matches(np.column_stack([screen.n, screen.beta, screen.se]), R["screen"][model], 1e-6)
+
+
+def test_reasons_and_cautions():
+    first_death = np.where(DATA.event == 1, DATA.time, 99) == 3
+    genes = [
+        np.full(70, 0.1),
+        np.where(DATA.event == 1, np.nan, DATA.x),
+        np.full(70, np.nan),
+        2 * DATA.age + 1,
+        1.0 - DATA.event,
+        np.arange(70) == np.argmax(first_death),
+        DATA.x,
+    ]
+    screen = cox_screen(np.array(genes), *OUTCOME, covariates=DATA.age)
+    names = [Reason(code).name for code in screen.reason]
+    assert names == ["CONSTANT", "NO_EVENTS", "NO_EVENTS", "ALIASED", "INFINITE", "NONE", "NONE"]
+    assert np.isnan(screen.p).tolist() == [True] * 5 + [False] * 2
+    assert screen.rests_on_few.tolist() == [False] * 5 + [True, False]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_agrees_with_single_fits_on_sparse_genes(seed):
+    rng = np.random.default_rng(seed)
+    n = 30
+    time, event = rng.integers(0, 12, n), rng.random(n) < 0.6
+    genes = rng.exponential(size=(120, n)) * (rng.random((120, n)) < rng.random((120, 1)))
+    genes[rng.random(genes.shape) < 0.1] = np.nan
+    # The second covariate marks censored patients, so its own coefficient is infinite.
+    z = np.column_stack([rng.normal(size=n), ~event & (rng.random(n) < 0.4)])[:, : seed % 3]
+    screen = cox_screen(genes, time, event, covariates=z)
+    for gene, beta, se in zip(genes, screen.beta, screen.se, strict=True):
+        rows = ~np.isnan(gene)
+        fit = fit_cox(np.column_stack([z, gene])[rows], time[rows], event[rows])
+        assert np.isnan(beta) == np.isnan(fit.beta[-1])
+        assert np.isnan(beta) or abs(beta - fit.beta[-1]) < 1e-5 * se
+        assert_matches(se, fit.se[-1], 1e-5)
+
+
+def test_shuffled_outcomes_are_rejected_at_the_nominal_rate():
+    rng = np.random.default_rng(1)
+    screen = cox_screen(
+        rng.normal(size=(6000, 200)), rng.exponential(size=200), rng.random(200) < 0.6
+    )
+    assert 0.04 < np.mean(screen.p < 0.05) < 0.06
+
+
+def test_cancel():
+    progress = Progress()
+    progress.cancel()
+    with pytest.raises(CancelledError):
+        cox_screen(GENES, *OUTCOME, progress=progress)
+
+
+def test_glioma_genome_matches_r():
+    folder = shared("data/cohorts/tcga-glioma")
+    clinical = pd.read_csv(folder / "clinical.tsv", sep="\t").query("use_for_survival == 1")
+    genes = pd.read_csv(folder / "expression.tsv.gz", sep="\t", index_col=0)[clinical["sample"]]
+    r = pd.read_csv(shared("expected/gene_screen.tsv.gz"), sep="\t")
+    values = np.log2(genes.to_numpy() + 1)
+    for suffix, covariates in (("", None), ("_age", clinical.age)):
+        screen = cox_screen(values, clinical.os_days, clinical.os_event, covariates=covariates)
+        beta, se = r["beta" + suffix].to_numpy(), r["se" + suffix].to_numpy()
+        known = ~np.isnan(beta)
+        assert (screen.n == r.n).all()
+        assert np.max(np.abs(screen.beta - beta)[known] / se[known]) < 1e-6
+        assert np.max(np.abs(screen.se / se - 1)[known]) < 1e-6
+        # R takes the nearly zero coefficient of ACY1 for an infinite one.
+        assert set(r.gene[~known & (screen.reason == Reason.NONE)]) <= {"ACY1", "ACY1|95"}
