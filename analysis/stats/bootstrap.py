@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.stats.intervals import Estimate
+from analysis.stats.intervals import Interval
 from analysis.work import Progress, derive_seed, spread
 
 _BATCH = 50
@@ -22,13 +22,13 @@ class Bootstrap:
     estimates: np.ndarray
     draws: np.ndarray
 
-    def interval(self, statistic: int = 0, level: float = 0.95) -> Estimate:
+    def interval(self, statistic: int = 0, level: float = 0.95) -> Interval:
         """Percentile limits; none where more than half of the resamples gave no value."""
         value, draws = float(self.estimates[statistic]), self._usable(statistic)
         if not len(draws):
-            return Estimate(value)
+            return Interval(value)
         low, high = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2])
-        return Estimate(value, float(low), float(high))
+        return Interval(value, float(low), float(high))
 
     def se(self, statistic: int = 0) -> float:
         draws = self._usable(statistic)

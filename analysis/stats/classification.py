@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.stats.intervals import Estimate, proportion
+from analysis.stats.intervals import Interval, proportion
 
 _MCC_DRAWS = 20_000
 
@@ -33,12 +33,12 @@ class Confusion:
 class Classification:
     """The predictive values hold only at this sample's share of cases."""
 
-    sensitivity: Estimate
-    specificity: Estimate
-    ppv: Estimate
-    npv: Estimate
-    accuracy: Estimate
-    mcc: Estimate
+    sensitivity: Interval
+    specificity: Interval
+    ppv: Interval
+    npv: Interval
+    accuracy: Interval
+    mcc: Interval
 
 
 def classification(counts: Confusion, level: float = 0.95) -> Classification:
@@ -62,7 +62,7 @@ def mcc(tp: ArrayLike, fn: ArrayLike, fp: ArrayLike, tn: ArrayLike) -> np.ndarra
 
 def predictive_values(
     counts: Confusion, prevalence: float, level: float = 0.95
-) -> tuple[Estimate, Estimate]:
+) -> tuple[Interval, Interval]:
     """The positive and negative predictive values where cases make up `prevalence`."""
     tp, fn, fp, tn = counts.cells
     odds = prevalence / (1 - prevalence)
@@ -72,13 +72,13 @@ def predictive_values(
     )
 
 
-def _after_call(right: Estimate, wrong: Estimate, odds: float) -> Estimate:
+def _after_call(right: Interval, wrong: Interval, odds: float) -> Interval:
     """Bayes' rule on a likelihood ratio, with the MOVER limits of Donner and Zou (2012).
 
     Unlike the usual logit interval, these exist when a cell is empty.
     """
 
-    def lowest_ratio(top: Estimate, bottom: Estimate) -> float:
+    def lowest_ratio(top: Interval, bottom: Interval) -> float:
         # The smaller root of a·r² − 2b·r + c, in the form that needs no division by a.
         a = bottom.high * (2 * bottom.estimate - bottom.high)
         b = top.estimate * bottom.estimate
@@ -87,17 +87,17 @@ def _after_call(right: Estimate, wrong: Estimate, odds: float) -> Estimate:
 
     calls = odds * right.estimate + wrong.estimate
     if not calls > 0:
-        return Estimate()
+        return Interval()
     least, least_against = odds * lowest_ratio(right, wrong), lowest_ratio(wrong, right) / odds
-    return Estimate(odds * right.estimate / calls, least / (1 + least), 1 / (1 + least_against))
+    return Interval(odds * right.estimate / calls, least / (1 + least), 1 / (1 + least_against))
 
 
-def _mcc_interval(counts: Confusion, level: float) -> Estimate:
+def _mcc_interval(counts: Confusion, level: float) -> Interval:
     """Jeffreys limits: a bootstrap of a table with an empty cell would never fill that cell."""
     value = float(mcc(*counts.cells))
     if math.isnan(value):
-        return Estimate()
+        return Interval()
     # A fixed seed makes the limits a function of the four counts alone.
     shares = np.random.default_rng(0).dirichlet(np.add(counts.cells, 0.5), _MCC_DRAWS)
     low, high = np.quantile(mcc(*shares.T), [(1 - level) / 2, (1 + level) / 2])
-    return Estimate(value, min(float(low), value), max(float(high), value))
+    return Interval(value, min(float(low), value), max(float(high), value))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtrc, gammaln
 
-from analysis.stats.intervals import Estimate
+from analysis.stats.intervals import Interval
 from analysis.stats.two_groups import compare_groups
 from analysis.work import Progress
 
@@ -52,12 +52,12 @@ def cramers_v(counts: ArrayLike) -> float:
     return math.sqrt(_pearson(table, 0) / table.sum() / (min(table.shape) - 1))
 
 
-def odds_ratio(counts: ArrayLike, level: float = 0.95) -> Estimate:
+def odds_ratio(counts: ArrayLike, level: float = 0.95) -> Interval:
     """Of a 2 × 2 table: the conditional estimate and exact limits of R's `fisher.test`."""
     from scipy.stats import contingency
 
     fit = contingency.odds_ratio(np.asarray(counts, dtype=np.int64))
-    return Estimate(float(fit.statistic), *map(float, fit.confidence_interval(level)))
+    return Interval(float(fit.statistic), *map(float, fit.confidence_interval(level)))
 
 
 def rank_test(groups: Sequence[np.ndarray]) -> Association:

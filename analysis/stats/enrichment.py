@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr
+from scipy.special import ndtr
 
 from analysis.stats.assumptions import Moments
 from analysis.work import Progress, spread
@@ -18,16 +18,24 @@ class Overlap:
 
 
 @dataclass(frozen=True)
-class RankEnrichment:
-    """`auc` is the chance that a gene of the set has a higher statistic than one outside it."""
+class SetTests:
+    """For each set, the one-sided p-values of its lying above and below the other genes."""
 
-    auc: np.ndarray
     p_up: np.ndarray
     p_down: np.ndarray
 
     @property
     def p(self) -> np.ndarray:
         return np.minimum(2 * np.minimum(self.p_up, self.p_down), 1)
+
+    def __and__(self, other: "SetTests") -> "SetTests":
+        """Both tests must reject, in the same direction: valid under the null of either."""
+        return SetTests(np.maximum(self.p_up, other.p_up), np.maximum(self.p_down, other.p_down))
+
+
+@dataclass(frozen=True)
+class RankTests(SetTests):
+    auc: np.ndarray  # The chance that a gene of the set ranks above one outside it.
 
 
 def overlap_p(
@@ -46,50 +54,39 @@ def over_representation(hits: np.ndarray, sets: Sequence[np.ndarray]) -> Overlap
     return Overlap(observed, sizes * hits.mean(), overlap_p(observed, sizes, hits.sum(), len(hits)))
 
 
-def rank_enrichment(
-    statistic: np.ndarray,
-    sets: Sequence[np.ndarray],
-    correlation: np.ndarray | float = 0.0,
-    df: float = np.inf,
-) -> RankEnrichment:
-    """Rank-sum tests of each set against all other genes.
-
-    With no correlation this is limma's `geneSetTest`. Genes of a set that vary together widen
-    the null distribution as in limma's `camera` (Wu and Smyth 2012); `df` belongs to the
-    estimate of their mean correlation.
-    """
+def against_random_sets(statistic: np.ndarray, sets: Sequence[np.ndarray]) -> RankTests:
+    """Rank-sum tests, as limma's `geneSetTest`. They take the genes to be independent."""
     _, tie, runs = np.unique(statistic, return_inverse=True, return_counts=True)
     ranks = (np.cumsum(runs) - (runs - 1) / 2)[tie]
     total = float(len(statistic))
     m = np.array([len(members) for members in sets], dtype=float)
     n = np.where(m < total, total - m, np.nan)
     shift = np.array([ranks[members].sum() for members in sets]) - m * (total + 1) / 2
-    rho = np.clip(correlation, 0, 1)
-    within = (m - 1) * ((n - 1) * np.arcsin(rho / 2) + np.arcsin((rho + 1) / 2))
-    variance = m * n * (np.arcsin(1) + (n - 1) * np.arcsin(0.5) + within) / (2 * np.pi)
-    variance *= 1 - (runs**3.0 - runs).sum() / max(total**3 - total, 1)
+    variance = m * n * (total + 1) / 12 * (1 - (runs**3.0 - runs).sum() / max(total**3 - total, 1))
     sd = np.sqrt(np.where(variance > 0, variance, np.nan))
-    return RankEnrichment(
-        0.5 + shift / (m * n), stdtr(df, (0.5 - shift) / sd), stdtr(df, (0.5 + shift) / sd)
-    )
+    return RankTests(ndtr((0.5 - shift) / sd), ndtr((0.5 + shift) / sd), 0.5 + shift / (m * n))
+
+
+def against_shuffled_patients(
+    z: np.ndarray, unit: np.ndarray, sets: Sequence[np.ndarray], progress: Progress | None = None
+) -> SetTests:
+    """Test each set's mean z against that of all genes, allowing for genes that vary together.
+
+    With outcomes shuffled, two genes' z-scores are correlated as their values are. So a
+    contrast wᵀz has the standard deviation ‖wᵀU‖, where U holds the genes' `unit_rows`.
+    """
+    mean_z, mean_row = z.mean(), unit.mean(axis=0, dtype=float)
+
+    def standardised(members: np.ndarray) -> float:
+        sd = np.linalg.norm(unit[members].mean(axis=0, dtype=float) - mean_row)
+        return (z[members].mean() - mean_z) / sd if sd > 1e-9 else np.nan
+
+    batches = [sets[start : start + 100] for start in range(0, len(sets), 100)]
+    shift = np.concatenate(spread(lambda some: list(map(standardised, some)), batches, progress))
+    return SetTests(ndtr(-shift), ndtr(shift))
 
 
 def unit_rows(values: np.ndarray) -> np.ndarray:
     """Rows centred and of length 1, so that their products are correlations; 0 if unknown."""
     rows = Moments.of(np.asarray(values, dtype=float))
     return rows.centred / np.sqrt(np.where(rows.squares > 0, rows.squares, 1))[:, None]
-
-
-def mean_correlation(
-    unit: np.ndarray, sets: Sequence[np.ndarray], progress: Progress | None = None
-) -> np.ndarray:
-    """The mean correlation between two genes of each set, from `unit_rows` of genes × patients."""
-    lengths = np.einsum("ij,ij->i", unit, unit, dtype=float)
-
-    def of_set(members: np.ndarray) -> float:
-        total = unit[members].sum(axis=0, dtype=float)
-        pairs = len(members) * (len(members) - 1)
-        return (total @ total - lengths[members].sum()) / max(pairs, 1)
-
-    batches = [sets[start : start + 100] for start in range(0, len(sets), 100)]
-    return np.concatenate(spread(lambda batch: list(map(of_set, batch)), batches, progress))

@@ -7,7 +7,7 @@ from scipy.special import betaincinv, ndtri
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Interval:
     """NaN stands for what the data cannot give."""
 
     estimate: float = math.nan
@@ -20,11 +20,11 @@ def normal_quantile(level: float = 0.95) -> float:
     return float(ndtri((1 + level) / 2))
 
 
-def proportion(successes: int, trials: int, level: float = 0.95) -> Estimate:
+def proportion(successes: int, trials: int, level: float = 0.95) -> Interval:
     """A proportion with the exact (Clopper-Pearson) interval of R's `binom.test`."""
     if trials == 0:
-        return Estimate()
+        return Interval()
     tail, failures = (1 - level) / 2, trials - successes
     low = betaincinv(successes, failures + 1, tail) if successes else 0.0
     high = betaincinv(successes + 1, failures, 1 - tail) if failures else 1.0
-    return Estimate(successes / trials, float(low), float(high))
+    return Interval(successes / trials, float(low), float(high))

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, logit, ndtr
 
-from analysis.stats.intervals import Estimate, normal_quantile
+from analysis.stats.intervals import Interval, normal_quantile
 
 AucInterval = Literal["logit", "wald", "fisher-z"]
 
@@ -44,7 +44,7 @@ class AucComparison:
 
     first: Auc
     second: Auc
-    difference: Estimate
+    difference: Interval
     z: float
     p: float
 
@@ -132,7 +132,7 @@ def compare_aucs(
     z = gap / se if se > 0 else 0.0 if se == gap == 0 else math.nan
     reach = normal_quantile(level) * se
     return AucComparison(
-        one, other, Estimate(gap, gap - reach, gap + reach), z, float(2 * ndtr(-abs(z)))
+        one, other, Interval(gap, gap - reach, gap + reach), z, float(2 * ndtr(-abs(z)))
     )
 
 

@@ -5,9 +5,9 @@ import numpy as np
 from numpy.testing import assert_allclose
 
 from analysis.stats.enrichment import (
-    mean_correlation,
+    against_random_sets,
+    against_shuffled_patients,
     over_representation,
-    rank_enrichment,
     unit_rows,
 )
 from analysis.stats.two_groups import compare_groups
@@ -21,28 +21,32 @@ SETS = [R[name].astype(int) - 1 for name in ("set1", "set2", "set3")]
 
 
 def test_rank_test_of_independent_genes_matches_gene_set_test():
-    result = rank_enrichment(R["tied"], SETS)
+    result = against_random_sets(R["tied"], SETS)
     assert_allclose([result.p_up, result.p_down], [R["up"], R["down"]], 1e-10)
-    assert_allclose(rank_enrichment(np.abs(R["tied"]), SETS).p_up, R["mixed"], 1e-10)
+    assert_allclose(against_random_sets(np.abs(R["tied"]), SETS).p_up, R["mixed"], 1e-10)
 
 
-def test_rank_test_of_correlated_genes_matches_camera():
-    unit = unit_rows(R["full"].reshape(60, 12))
-    assert_allclose(mean_correlation(unit, SETS), R["correlation"], 1e-10)
-    positive = R["residual_correlation"] > 0
-    result = rank_enrichment(R["t"], SETS, R["residual_correlation"], df=10)
-    assert positive.any()
-    assert_allclose(result.p[positive], R["camera"][positive], 1e-10)
+def test_shuffled_null_agrees_with_real_shuffles():
+    rng = np.random.default_rng(2)
+    unit = unit_rows(
+        rng.normal(size=(60, 200)) + np.outer(np.arange(60) < 15, rng.normal(size=200))
+    )
+    outcome = (np.arange(200) % 2 * 2 - 1.0) * (199 / 200) ** 0.5
+    z = unit @ np.column_stack([outcome, *(rng.permutation(outcome) for _ in range(4000))])
+    contrasts = np.array([z[members].mean(axis=0) - z.mean(axis=0) for members in SETS])
+    counted = (contrasts[:, 1:] >= contrasts[:, :1]).mean(axis=1)
+    assert_allclose(against_shuffled_patients(z[:, 0], unit, SETS).p_up, counted, atol=0.025)
 
 
-def test_only_the_corrected_test_holds_its_level_on_correlated_sets():
+def test_only_the_joint_test_holds_its_level_on_correlated_sets():
     rng = np.random.default_rng(1)
-    values = rng.normal(size=(8000, 40)) + 0.5 * np.repeat(rng.normal(size=(400, 40)), 20, axis=0)
+    values = rng.normal(size=(8000, 80)) + 0.5 * np.repeat(rng.normal(size=(400, 80)), 20, axis=0)
     sets = list(np.arange(8000).reshape(400, 20))
-    t = compare_groups(values[:, :20], values[:, 20:], "student").statistic
-    corrected = rank_enrichment(t, sets, mean_correlation(unit_rows(values), sets), 38)
-    assert 0.02 < np.mean(corrected.p < 0.05) < 0.07
-    assert np.mean(rank_enrichment(t, sets).p < 0.05) > 0.25
+    z = compare_groups(values[:, :40], values[:, 40:]).statistic
+    ranks = against_random_sets(z, sets)
+    joint = ranks & against_shuffled_patients(z, unit_rows(values), sets)
+    assert 0.02 < np.mean(joint.p < 0.05) < 0.08
+    assert np.mean(ranks.p < 0.05) > 0.25
 
 
 def test_over_representation_is_the_hypergeometric_tail():
