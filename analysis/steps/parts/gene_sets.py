@@ -1,0 +1,110 @@
+"""Gene sets set against a layer: its genes as the background, and over-representation in a list."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.data.features import Features
+from analysis.data.gene_sets import GeneSets, gene_keys
+from analysis.results.tables import Column
+from analysis.stats.enrichment import over_representation
+from analysis.stats.multiplicity import benjamini_hochberg
+
+SET_COLUMNS = {
+    "set": Column("Gene set", "text"),
+    "size": Column("Genes measured", "count"),
+    "overlap": Column("In the list", "count"),
+    "expected": Column("By chance"),
+    "fold_enrichment": Column("Ratio"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Background:
+    """The genes that could have been found, each once however many probes measure it."""
+
+    keys: list[str]
+    symbols: np.ndarray
+    # Pairs of a feature's position and its gene's place in `keys`. A probe may have several.
+    feature: np.ndarray
+    gene: np.ndarray
+
+    @classmethod
+    def of(cls, features: Features, tested: np.ndarray | None = None) -> "Background":
+        """`tested` holds positions; without it every feature counts."""
+        positions = range(len(features)) if tested is None else np.sort(tested).tolist()
+        pairs = [(at, name) for at in positions for name in _genes_of(features, at)]
+        names, name_of_pair = np.unique([name for _, name in pairs], return_inverse=True)
+        keys, first, gene = np.unique(gene_keys(names.tolist()), True, True)
+        feature = np.array([at for at, _ in pairs], dtype=np.intp)
+        return cls(keys.tolist(), names[first].astype(object), feature, gene[name_of_pair])
+
+    def marked(self, positions: np.ndarray) -> np.ndarray:
+        """A mask of the genes that these features measure."""
+        mask = np.zeros(len(self.keys), dtype=bool)
+        mask[self.gene[np.isin(self.feature, positions)]] = True
+        return mask
+
+
+@dataclass(frozen=True, eq=False)
+class MeasuredSets:
+    """The sets that can be tested against a background, as places among its genes."""
+
+    background: Background
+    names: pd.DataFrame  # set, collection, size
+    members: list[np.ndarray]
+    untested: list[str]  # The user's own sets that have too few measured genes, or all of them.
+
+    @classmethod
+    def of(
+        cls,
+        collections: Sequence[GeneSets],
+        background: Background,
+        fewest: int = 10,
+        most: int = 500,
+    ) -> "MeasuredSets":
+        """The size limits weed the built-in collections; a set of the user's needs two genes."""
+        rows, members, untested = [], [], []
+        for sets in collections:
+            low, high = (fewest, most) if sets.built_in else (2, len(background.keys))
+            for name, places in sets.among(background.keys).items():
+                if low <= len(places) <= min(high, len(background.keys) - 1):
+                    rows.append((name, sets.label, len(places)))
+                    members.append(places)
+                elif not sets.built_in:
+                    untested.append(name)
+        names = pd.DataFrame(rows, columns=["set", "collection", "size"])
+        return cls(background, names, members, untested)
+
+    def over_represented(self, positions: np.ndarray) -> pd.DataFrame:
+        """Every set's overlap with the features at `positions`, smallest p first."""
+        hits = self.background.marked(positions)
+        found = over_representation(hits, self.members)
+        shared = (self.background.symbols[places[hits[places]]] for places in self.members)
+        return self.names.assign(
+            overlap=found.observed,
+            expected=found.expected,
+            fold_enrichment=found.observed / np.where(found.expected > 0, found.expected, np.nan),
+            p=found.p,
+            q=benjamini_hochberg(found.p),
+            genes=[", ".join(sorted(genes)) for genes in shared],
+        ).sort_values(["p", "set"], ignore_index=True)
+
+
+def set_words(name: str) -> str:
+    """HALLMARK_G2M_CHECKPOINT as "G2M CHECKPOINT", which can wrap in a table or a figure."""
+    prefix, _, rest = name.partition("_")
+    return rest.replace("_", " ") if prefix in _PREFIXES and rest else name
+
+
+_PREFIXES = ("HALLMARK", "REACTOME", "GOBP", "GOCC", "GOMF")
+
+
+def _genes_of(features: Features, position: int) -> list[str]:
+    """A feature's own name, or for a probe the genes of its annotation: `A;A;B`, `A /// B`."""
+    if not features.genes:
+        return [features.names[position]]
+    cells = features.genes[position].replace("///", ";").split(";")
+    return sorted({cell.strip() for cell in cells} - {""})
