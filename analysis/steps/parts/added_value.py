@@ -1,0 +1,107 @@
+"""What a score or a grouping adds to the Cox model of the clinical variables alone."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.data.cohort import Cohort
+from analysis.data.variable import Variable
+from analysis.errors import InputError, listed
+from analysis.results.figures import Figure
+from analysis.results.tables import Column, Table, p_words
+from analysis.stats.inference import ChiSquare
+from analysis.steps.parts.cox_model import CoxModel, forest_figure, terms_table
+from analysis.steps.parts.design import Term, design_of, term_variables, variable_term
+
+_COMPARISON_COLUMNS = {
+    "coefficients": Column("Coefficients", "count"),
+    "loglik": Column("Log-likelihood"),
+    "c_index": Column("C (fitted)"),
+    "statistic": Column("χ² of the gain"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class AddedValue:
+    """Pieces for a Result. Where the models cannot be fitted, there is only a note."""
+
+    test: ChiSquare
+    words: str = ""
+    tables: tuple[Table, ...] = ()
+    figures: tuple[Figure, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def added_value(
+    cohort: Cohort,
+    endpoint: str | None,
+    score: Variable,
+    covariates: Sequence[str],
+    reference: Mapping[str, str] | None = None,
+) -> AddedValue:
+    """The likelihood-ratio test of `score` beside `covariates`, on the patients who have all.
+
+    The cohort has one sample with follow-up for each patient, and `score` is aligned with it. The
+    p-values hold only if these patients' outcomes did not shape the score.
+    """
+    variables = [score, *map(cohort.variable, term_variables(covariates))]
+    rows = np.logical_and.reduce([variable.present for variable in variables])
+    try:
+        if not rows.any():
+            raise InputError("No patient has all of them.")
+        cohort = cohort.take(rows)
+        clinical = design_of(cohort, covariates, reference)
+        term = variable_term(Variable(score.name, score.values[rows]))
+        model = CoxModel(clinical.only([*clinical.terms, term]), cohort.endpoint(endpoint))
+        test = model.gain_of([term])
+    except InputError as error:
+        note = f"{score.name} could not be adjusted for {listed(covariates)}. {error}"
+        return AddedValue(ChiSquare(np.nan, 0), notes=(note,))
+    title = f"{score.name} beside the clinical variables"
+    lacking = f"The adjusted model leaves out {np.sum(~rows)} patients with a missing value."
+    return AddedValue(
+        test,
+        gain_words(score.name, covariates, test.p),
+        (terms_table(model.design, model.estimates, "adjusted", title), gain_table(model, [term])),
+        (forest_figure(model.design, model.estimates, "adjusted", title),),
+        (*model.notes(), *([] if rows.all() else [lacking])),
+    )
+
+
+def gain_table(model: CoxModel, added: Sequence[Term], p: float | None = None) -> Table:
+    """The model with and without these terms; `p` replaces the test's own."""
+    test, rows = model.gain_of(added), []
+    for one in (model.without(added), model):
+        name, fit = " + ".join(term.name for term in one.design.terms) or "no terms", one.fit
+        rows.append((name, fit.n, fit.events, fit.df, fit.loglik, one.concordance().value))
+    frame = pd.DataFrame(
+        rows, columns=["model", "n", "events", "coefficients", "loglik", "c_index"]
+    )
+    frame["statistic"], frame["df"] = [np.nan, test.statistic], [np.nan, test.df]
+    frame["p"] = [np.nan, test.p if p is None else p]
+    note = (
+        "Both models are fitted to the same patients, and C is measured on them, which flatters it."
+    )
+    return Table(
+        "added_value", "Likelihood-ratio test of the gain", frame, _COMPARISON_COLUMNS, note
+    )
+
+
+def gain_words(name: str, covariates: Sequence[str], p: float) -> str:
+    others = and_words(covariates)
+    if np.isnan(p):
+        return f"What {name} adds to {others} cannot be tested in these patients."
+    if not covariates:
+        verdict = "is associated with" if p < 0.05 else "shows no association with"
+        return f"{name} {verdict} survival (likelihood-ratio {p_words(p)})."
+    verdict = "adds prognostic information to" if p < 0.05 else "shows no added value over"
+    return f"{name} {verdict} {others} in this cohort (likelihood-ratio {p_words(p)})."
+
+
+def and_words(names: Sequence[str]) -> str:
+    """For a sentence: "age, grade and idh"."""
+    if len(names) > 6:
+        return listed(names, 5)
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

@@ -1,0 +1,150 @@
+"""A Cox model of named terms: its refusals, its table of terms and its forest plot."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from analysis.data.survival import Survival
+from analysis.errors import InputError, listed
+from analysis.results.figures import Axis, Figure, ForestPlot, ForestRow
+from analysis.results.tables import Column, Table, interval_words, number_text, p_text, p_words
+from analysis.stats.concordance import harrell_c
+from analysis.stats.cox import CoxFit, fit_cox, hazard_ratios
+from analysis.stats.cox_likelihood import Ties
+from analysis.stats.inference import ChiSquare, Estimate
+from analysis.steps.parts.design import Design, Term
+from analysis.work import Progress
+
+HAZARD_AXIS = Axis("Hazard ratio (95% CI)", log=True)
+INFINITE = "No finite estimate; likelihood-ratio p"
+ALIASED = "Constant, or explained by other terms"
+_EVENTS_PER_COLUMN = 10
+
+
+@dataclass(frozen=True, eq=False)
+class CoxModel:
+    """A design with its outcome, fitted when first asked."""
+
+    design: Design
+    survival: Survival
+    strata: np.ndarray | None = None
+    ties: Ties = "efron"
+    progress: Progress | None = None
+
+    @cached_property
+    def fit(self) -> CoxFit:
+        require_events(self.survival, len(self.design.columns))
+        return self._fitted(self.design.x)
+
+    def _fitted(self, x: np.ndarray) -> CoxFit:
+        time, event = self.survival.time, self.survival.event
+        return fit_cox(x, time, event, strata=self.strata, ties=self.ties, progress=self.progress)
+
+    def without(self, terms: Collection[Term]) -> "CoxModel":
+        return replace(self, design=self.design.without(terms))
+
+    def gain_of(self, terms: Collection[Term]) -> ChiSquare:
+        """The likelihood-ratio test of these terms, given the others."""
+        return self.fit.gain_over(self.without(terms).fit)
+
+    def concordance(self) -> Estimate:
+        """On the fitted patients, within strata."""
+        # Summed in one order for all patients, so that equal rows tie exactly.
+        predictor = (self.design.x * self.fit.coefficients).sum(axis=1)
+        return harrell_c(predictor, self.survival.time, self.survival.event, groups=self.strata)
+
+    @cached_property
+    def estimates(self) -> pd.DataFrame:
+        """A row for each column of the design."""
+        fit = self.fit
+        (hr, low, high), p = hazard_ratios(fit.beta, fit.se), fit.p
+        for column in np.flatnonzero(fit.infinite):
+            p[column] = fit.gain_over(self._fitted(np.delete(self.design.x, column, axis=1))).p
+        note = np.select([fit.infinite, fit.aliased], [INFINITE, ALIASED], "")
+        cells = {"term": self.design.columns, "beta": fit.beta, "se": fit.se, "hr": hr, "p": p}
+        return pd.DataFrame({**cells, "low": low, "high": high, "note": note.astype(object)})
+
+    def notes(self) -> list[str]:
+        fit, columns, notes = self.fit, np.array(self.design.columns), []
+        if fit.infinite.any():
+            notes.append(
+                f"There is no finite hazard ratio for {listed(columns[fit.infinite])}: a group has "
+                "no events, or its events are wholly separated from the others'. The p-value "
+                "shown is from the likelihood-ratio test. Merging small groups may help."
+            )
+        constant = [term.name for term in self.design.terms if not term.columns]
+        if dropped := [*constant, *columns[fit.aliased]]:
+            notes.append(
+                f"Left out of the model: {listed(dropped)}. Among these patients each is constant, "
+                "or follows from the other terms and strata."
+            )
+        if fit.df > 1 and fit.events < _EVENTS_PER_COLUMN * fit.df:
+            notes.append(
+                f"There are only {fit.events} events for {fit.df} coefficients. With fewer than "
+                f"{_EVENTS_PER_COLUMN} for each, hazard ratios tend to be exaggerated."
+            )
+        return notes
+
+
+def require_events(survival: Survival, coefficients: int = 0) -> None:
+    events = int(survival.event.sum())
+    if events == 0:
+        raise InputError(
+            f"None of the {survival.event.size} patients analysed had an event of "
+            f"'{survival.name}', so there is nothing to model. Check the endpoint's event value "
+            "and the choice of patients."
+        )
+    if coefficients > events:
+        raise InputError(
+            f"The Cox model has {coefficients} coefficients but only {events} events, so it cannot "
+            "be estimated. Use fewer terms, or let the lasso choose among them (build-signature "
+            "with the method lasso-cox)."
+        )
+
+
+def terms_table(
+    design: Design, estimates: pd.DataFrame, name: str = "terms", title: str = "Hazard ratios"
+) -> Table:
+    note = "A number's hazard ratio is for a rise of one unit; a gene's, for one log2 unit."
+    columns = {"term": Column("Term", "text"), "note": Column("Note", "text")}
+    shown = estimates if estimates["note"].any() else estimates.drop(columns="note")
+    return Table(name, title, shown, columns, f"{note} {design.reference_words()}".strip())
+
+
+def forest_figure(
+    design: Design, estimates: pd.DataFrame, name: str = "forest", title: str = "Hazard ratios"
+) -> Figure:
+    plot = ForestPlot(tuple(_rows(design, estimates)), HAZARD_AXIS, headers=("HR (95% CI)", "p"))
+    caption = "Each hazard ratio is adjusted for the other terms. Above 1 means earlier events."
+    return Figure(name, title, (plot,), caption if design.terms[1:] else "")
+
+
+def forest_row(label: str, estimate: pd.Series, *cells: str, colour: int = 0) -> ForestRow:
+    """A row of `CoxModel.estimates`, with its ratio and p as text after `cells`."""
+    ratio, low, high = (float(estimate[name]) for name in ("hr", "low", "high"))
+    text = "no estimate" if np.isnan(ratio) else number_text(ratio)
+    if not np.isnan(low):
+        text += f" ({number_text(low)} to {number_text(high)})"
+    p = "" if np.isnan(estimate["p"]) else p_text(estimate["p"])
+    return ForestRow(label, ratio, low, high, (*cells, text, p), colour=colour)
+
+
+def estimate_words(estimate: pd.Series) -> str:
+    """For a sentence: "hazard ratio 1.07 (95% CI 1.04 to 1.10), p = 1.2e-6"."""
+    if np.isnan(estimate["hr"]):
+        return f"no finite hazard ratio, {p_words(estimate['p'])}"
+    ratio = interval_words(estimate["hr"], estimate["low"], estimate["high"])
+    return f"hazard ratio {ratio}, {p_words(estimate['p'])}"
+
+
+def _rows(design: Design, estimates: pd.DataFrame) -> Iterator[ForestRow]:
+    for term in design.terms:
+        if term.reference:
+            yield ForestRow(term.name, heading=True)
+            yield ForestRow(f"  {term.reference}", cells=("reference", ""))
+        labels = [f"  {level}" for level in term.levels] or term.columns
+        for label, position in zip(labels, design.positions(term), strict=True):
+            yield forest_row(label, estimates.iloc[position])
