@@ -1,4 +1,4 @@
-"""Writing users' files: whole or not at all, and under names that cannot steer a path."""
+"""Users' files: written whole or not at all, and under names that cannot steer a path."""
 
 import re
 import uuid
@@ -38,3 +38,17 @@ def file_stem(name: str) -> str:
     """A user's text as a file name that is legal on every system and stays in its folder."""
     stem = re.sub(r"[^\w\-]+", "_", name).strip("_")[:60] or "unnamed"
     return f"{stem}_" if _RESERVED_ON_WINDOWS.fullmatch(stem) else stem
+
+
+def read_text(path: Path, most_bytes: int) -> str:
+    """A small UTF-8 file of ours: a plan, a signature or a panel."""
+    try:
+        if path.stat().st_size > most_bytes:
+            raise InputError(
+                f"{path.name} is over the limit of {most_bytes / 1e6:g} MB for its kind."
+            )
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"Could not read {path}: {error.strerror or error}.") from None
+    except ValueError:
+        raise InputError(f"{path.name} is not UTF-8 text. Is it the right file?") from None

@@ -1,0 +1,1 @@
+"""Formulas, fitted transforms, learners, the resampling engine and the signature file."""

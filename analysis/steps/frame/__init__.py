@@ -1,0 +1,1 @@
+"""What every step stands on: its declaration, its context and the chain of earlier steps."""

@@ -1,0 +1,217 @@
+"""All that a step can see: its patients, what its options name, its seed and its progress."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from analysis.data.cohort import AuditEntry, Cohort
+from analysis.data.layer import Layer
+from analysis.data.outcomes import Outcomes
+from analysis.data.panels import panels
+from analysis.data.survival import Survival
+from analysis.errors import ChoiceNeededError, InputError, listed, unknown
+from analysis.models.recipe import Recipe
+from analysis.models.signature import Signature
+from analysis.models.signature_file import built_in_signatures, load_signature, signature_from
+from analysis.results.result import GeneList, Outputs
+from analysis.steps.frame.analysis import Step
+from analysis.steps.frame.chain import Chain, upstream
+from analysis.work import Progress, derive_seed
+
+
+class Context:
+    def __init__(self, chain: Chain, step: Step, progress: Progress) -> None:
+        self.chain = chain
+        self.step = step
+        self.progress = progress
+        self.seed = derive_seed(chain.seed, step.id)
+        self.notes: list[str] = []  # The runner adds these to the Result.
+        self.analysed: Cohort | None = None  # What `survival` or `cases` gave first.
+        self.other_cohorts: dict[str, Cohort] = {}
+
+    @cached_property
+    def everyone(self) -> Cohort:
+        """The step's whole cohort, before its `keep`: outputs are given for all of these."""
+        return self.chain.cohort(self.chain.cohort_name(self.step), self.step)
+
+    @cached_property
+    def cohort(self) -> Cohort:
+        """The samples to analyse or learn from: after `keep`, and without a fold's held-out."""
+        return self._without_held_out(self.everyone.keep(self.step.options.keep))
+
+    def cohort_named(self, name: str) -> Cohort:
+        """A further cohort that an option names, likewise without held-out patients."""
+        self.other_cohorts[name] = self._without_held_out(self.chain.cohort(name, self.step))
+        return self.other_cohorts[name]
+
+    def survival(
+        self,
+        variables: Iterable[str] = (),
+        layers: Iterable[str | None] = (),
+        positive: bool = False,
+    ) -> tuple[Cohort, Survival]:
+        """One sample a patient, complete in these, with the endpoint that the options name."""
+        name = getattr(self.step.options, "endpoint", None)
+        cohort = self.cohort.with_follow_up(name, positive).complete(variables, layers)
+        cohort = self._recorded(cohort.one_per_patient())
+        return cohort, cohort.endpoint(name)
+
+    def cases(
+        self,
+        variables: Iterable[str] = (),
+        layers: Iterable[str | None] = (),
+        one_each: bool = False,
+    ) -> Cohort:
+        """The samples complete in these; `one_each` keeps one for each patient."""
+        cohort = self.cohort.complete(variables, layers)
+        return self._recorded(cohort.one_per_patient() if one_each else cohort)
+
+    @property
+    def exclusions(self) -> tuple[AuditEntry, ...]:
+        return (self.analysed or self.cohort).audit[len(self.everyone.audit) :]
+
+    def outputs(self, step_id: str) -> Outputs:
+        earlier = [step.id for step in self.upstream]
+        if step_id not in earlier:
+            raise unknown("earlier step", step_id, earlier)
+        return self.chain.outputs[step_id]
+
+    def of_step(self, step_id: str) -> "Context":
+        """An earlier step's own context, for its patients, layer and options."""
+        self.outputs(step_id)
+        return Context(self.chain, self.chain.steps[step_id], self.progress.silent())
+
+    def genes(self, reference: Sequence[str] | str) -> GeneList:
+        if not isinstance(reference, str):
+            return GeneList(tuple(dict.fromkeys(reference)), "listed in the plan")
+        step_id, _, name = reference.partition(".")
+        if step_id in self.chain.steps:
+            lists = self.outputs(step_id).genes
+            if name not in lists:
+                raise unknown(
+                    "gene list", reference, (f"{step_id}.{key}".strip(".") for key in lists)
+                )
+            return lists[name]
+        if reference not in panels():
+            raise unknown("step or panel", reference, [*self.chain.steps, *panels()])
+        return GeneList(tuple(panels()[reference].genes), panels()[reference].title)
+
+    def features(
+        self, layer: Layer, genes: Sequence[str] | str | None, top: int | None = None
+    ) -> Layer:
+        """The layer cut down to these genes, in their order; those that it lacks go in a note."""
+        if genes is None:
+            return layer
+        names = self.genes(genes).top(top)
+        positions = layer.features.find(names)
+        if absent := [name for name, at in zip(names, positions, strict=True) if at < 0]:
+            if len(absent) == len(names):
+                raise InputError(f"The layer '{layer.name}' has none of {listed(absent)}.")
+            self.notes.append(f"Not in the layer {layer.name}, so left out: {listed(absent, 20)}.")
+        return layer.take_features(
+            np.array(list(dict.fromkeys(positions[positions >= 0])), dtype=int)
+        )
+
+    def signature(self, reference: str) -> Signature:
+        if reference in self.chain.steps and reference != self.step.id:
+            if (data := self.outputs(reference).signature) is None:
+                raise InputError(f"The step '{reference}' made no signature.")
+            return signature_from(data, f"Step '{reference}'")
+        built_in = built_in_signatures()
+        if reference not in built_in and not Path(reference).suffix:
+            raise unknown("signature", reference, built_in)
+        return load_signature(built_in.get(reference) or self.file(reference))
+
+    def recipe(self, layer: str | None) -> Recipe:
+        """How a layer was made; an imported one has no transforms."""
+        if layer in self.everyone.derived_layers:
+            return Recipe.model_validate(self.outputs(layer).layer)
+        return Recipe(source=self.everyone.layer(layer).name)
+
+    def file(self, name: str) -> Path:
+        return self.chain.file(name)
+
+    @cached_property
+    def upstream(self) -> list[Step]:
+        return upstream(self.step, self.chain.steps)
+
+    def reused(self, cohort: Cohort | None = None) -> dict[str, int]:
+        """For each earlier step that chose by outcome, how many of these patients it saw."""
+        patients = set((cohort or self.cohort).patients)
+        counts = {
+            step.id: len(patients.intersection(self.chain.outputs[step.id].saw))
+            for step in self.upstream
+            if step.learns == "outcomes"
+        }
+        return {step_id: count for step_id, count in counts.items() if count}
+
+    def by_hand(self, cohort: Cohort | None = None) -> list[str]:
+        """The reused steps that no replay can redo, because a person chose."""
+        return [step_id for step_id in self.reused(cohort) if self.chain.outputs[step_id].by_hand]
+
+    def replay(self, held_out: Iterable[str], outcome_blind: bool = True) -> "Context":
+        """This context with every earlier step learnt again without these patients.
+
+        Its `cohort` lacks them; its `everyone` has them, with the fold's variables and layers.
+        `outcome_blind=False` leaves alone the steps that saw no outcome, such as modules.
+        """
+        patients = frozenset(held_out)
+        chain = self.chain.changed(self.chain.held_out | patients, self.chain.shuffled)
+        return self._refitted(chain, patients, outcome_blind)
+
+    def shuffled(self, cohort: Cohort, seed: int, variables: Sequence[str] = ()) -> "Context":
+        """This context with outcomes permuted within `cohort`, and all that saw them learnt again.
+
+        The endpoints move together with `variables`, which names any class that is an outcome.
+        """
+        chain = self.chain.changed(self.chain.held_out, Outcomes.shuffled(cohort, seed, variables))
+        return self._refitted(chain, frozenset(cohort.patients), outcome_blind=False)
+
+    def _refitted(self, chain: Chain, patients: frozenset[str], outcome_blind: bool) -> "Context":
+        redone: list[str] = []
+        for step in self.upstream:
+            self.progress.check()
+            if step.analysis.fit is None:
+                continue
+            saw_them = not patients.isdisjoint(self.chain.outputs[step.id].saw)
+            if saw_them or any(map(step.uses, redone)) or (outcome_blind and step.learns == "data"):
+                context = Context(chain, step, self.progress.silent())
+                fitted = step.analysis.fit(context, step.options)
+                chain.outputs[step.id] = context.stamped(fitted.apply(context.everyone))
+                redone.append(step.id)
+        return Context(chain, self.step, self.progress.silent())
+
+    def stamped(self, outputs: Outputs) -> Outputs:
+        """The step's outputs, with the patients whose outcomes shaped them."""
+        saw = {patient for step in self.upstream for patient in self.chain.outputs[step.id].saw}
+        if self.step.learns == "outcomes":
+            saw.update(*(cohort.patients for cohort in (self.cohort, *self.other_cohorts.values())))
+        return Outputs(**vars(outputs) | {"saw": tuple(sorted(saw))})
+
+    def check_layer_is_named(self) -> None:
+        """After a `prepare` step, leaving out `layer` would silently skip the preparation."""
+        if (
+            getattr(self.step.options, "layer", "") is not None
+            or "layer" not in self.step.analysis.needs
+        ):
+            return
+        steps = list(self.chain.steps.values())
+        prepared = [
+            step.id
+            for step in steps[: steps.index(self.step)]
+            if step.name == "prepare" and self.chain.cohort_name(step) == self.everyone.name
+        ]
+        if prepared and not self.step.named("signature"):
+            choices = [*self.everyone.layers, *prepared]
+            raise ChoiceNeededError("There are imported and prepared layers.", "layer", choices)
+
+    def _without_held_out(self, cohort: Cohort) -> Cohort:
+        held_out = self.chain.held_out
+        mask = np.array([patient in held_out for patient in cohort.patients], dtype=bool)
+        return cohort.excluding(mask, "Held out")
+
+    def _recorded(self, cohort: Cohort) -> Cohort:
+        self.analysed = self.analysed or cohort
+        return cohort

@@ -1,0 +1,90 @@
+"""Running one step, and adding what every Result carries."""
+
+import time
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from analysis.errors import ChoiceNeededError, InputError, listed
+from analysis.options import Options, Range, declared
+from analysis.results.result import Result, Section
+from analysis.results.tables import Table
+from analysis.steps.frame.analysis import Step
+from analysis.steps.frame.chain import Chain
+from analysis.steps.frame.context import Context
+from analysis.work import Progress
+
+
+def run_step(chain: Chain, step: Step, progress: Progress) -> Section:
+    """The chain holds the outputs of all that the step rests on, and gains the step's own."""
+    start = time.perf_counter()
+    context = Context(chain, step, progress)
+    try:
+        context.check_layer_is_named()
+        if not step.analysis.handles_reuse and (reused := context.reused()):
+            result = _withheld(reused)
+        else:
+            result = step.analysis.run(context, step.options)
+    except ChoiceNeededError as error:
+        question = f"Step '{step.id}': {error.question}"
+        raise ChoiceNeededError(question, error.option, error.choices) from None
+    except InputError as error:
+        raise InputError(f"Step '{step.id}': {error}") from None
+    result = replace(
+        _with_exclusions(result, context),
+        title=step.analysis.title,
+        settings=_settings(step.options),
+        outputs=context.stamped(result.outputs),
+    )
+    chain.outputs[step.id] = result.outputs
+    return Section(step.id, result, time.perf_counter() - start, context.seed)
+
+
+def _withheld(reused: dict[str, int]) -> Result:
+    steps = listed(f"'{step_id}'" for step_id in reused)
+    return Result(
+        finding=f"Not computed: {steps} used the outcomes of {max(reused.values()):,} of these "
+        "patients to make its choice, so any figure from this analysis would flatter it. Run this "
+        "on other patients, or read the corrected or cross-validated figure in that step.",
+        methods="",
+    )
+
+
+def _with_exclusions(result: Result, context: Context) -> Result:
+    notes, tables = [*result.notes, *context.notes], list(result.tables)
+    if entries := context.exclusions:
+        reasons = "; ".join(f"{entry.text}: {len(entry.samples):,}" for entry in entries)
+        total = len(context.everyone)
+        notes.append(f"{entries[-1].remaining:,} of {total:,} samples were used. {reasons}.")
+        rows = [(sample, entry.text) for entry in entries for sample in entry.samples]
+        frame = pd.DataFrame(rows, columns=["sample", "reason"])
+        tables.append(Table("excluded", "Samples left out", frame, printed=False))
+    return replace(result, notes=tuple(dict.fromkeys(notes)), tables=tuple(tables))
+
+
+def _settings(options: Options) -> tuple[tuple[str, str], ...]:
+    values = vars(options)
+    return tuple(
+        (item.label, _wording(values[item.name]))
+        for item in declared(type(options))
+        if item.applies(values) and values[item.name] not in (None, [], {}, "")
+    )
+
+
+def _wording(value: Any) -> str:
+    match value:
+        case bool():
+            return "yes" if value else "no"
+        case float():
+            return f"{value:g}"
+        case list() | tuple():
+            return listed(map(_wording, value), 40)
+        case dict():
+            return "; ".join(f"{key}: {_wording(item)}" for key, item in value.items())
+        case Range():
+            ends = (("from", value.min), ("up to", value.max))
+            return " ".join(f"{word} {end:g}" for word, end in ends if end is not None)
+        case Options():
+            return "(" + "; ".join(f"{label}: {text}" for label, text in _settings(value)) + ")"
+    return str(value)
