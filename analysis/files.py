@@ -34,6 +34,11 @@ def write_text(path: Path, text: str) -> None:
         scratch.write_text(text, encoding="utf-8", newline="\n")
 
 
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)
+
+
 def file_stem(name: str) -> str:
     """A user's text as a file name that is legal on every system and stays in its folder."""
     stem = re.sub(r"[^\w\-]+", "_", name).strip("_")[:60] or "unnamed"

@@ -1,0 +1,1 @@
+"""One drawing function for each kind of panel: it fills a cell's width and returns its bottom."""

@@ -1,0 +1,29 @@
+"""PDFs from the typst templates. Data go in as JSON, so no text is ever read as markup."""
+
+import json
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import typst
+
+from analysis.report.look import FONT_FOLDER
+from resources import FOLDER
+
+_TEMPLATES = FOLDER / "templates"
+
+
+@cache
+def _fonts() -> typst.Fonts:
+    """Ours, and this computer's for the scripts that ours lacks."""
+    return typst.Fonts(font_paths=[FONT_FOLDER])
+
+
+def typeset(template: str, data: Mapping[str, Any]) -> bytes:
+    return typst.compile(
+        _TEMPLATES / f"{template}.typ",
+        root=_TEMPLATES,
+        font_paths=_fonts(),
+        sys_inputs={"data": json.dumps(data, allow_nan=False)},
+        pdf_tags=False,
+    )
