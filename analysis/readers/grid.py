@@ -1,0 +1,78 @@
+"""Rows of cells, whether they come from a text file or from a worksheet."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from analysis.readers.cells import Notation
+
+UNREAD = np.inf
+"""Stands, among quickly read numbers, for a cell whose text has to be looked at."""
+
+_HEAD_ROWS = 300
+_HEAD_CELLS = 30_000
+_FEWEST_HEAD_ROWS = 40
+
+
+class Row(NamedTuple):
+    line: int  # As the user's editor or spreadsheet counts, from 1.
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Block:
+    """Consecutive rows, not yet split into cells."""
+
+    lines: Sequence[int]
+    records: list[Any]
+    done: float  # The share of the file that has been read by its end.
+    unfinished: bool = False  # The file stops within the last line.
+
+
+class Grid(ABC):
+    path: Path
+    place: str  # The file, and the sheet, for messages.
+    separator = ""  # Empty for a worksheet.
+
+    @abstractmethod
+    def blocks(self) -> Iterator[Block]: ...
+
+    @abstractmethod
+    def cells(self, record: Any) -> list[str]: ...
+
+    @abstractmethod
+    def labels(self, record: Any, columns: Sequence[int]) -> list[str]:
+        """A few cells of a whole row, without the cost of the others."""
+
+    @abstractmethod
+    def numbers(
+        self, records: list[Any], columns: np.ndarray, width: int, notation: Notation
+    ) -> np.ndarray:
+        """Records × columns: the plain numbers of rows that are `width` wide, else UNREAD."""
+
+    def at(self, line: int) -> str:
+        return f"{self.place}, {'line' if self.separator else 'row'} {line:,}"
+
+    def rows(self) -> Iterator[Row]:
+        """Every row that is not blank."""
+        for block in self.blocks():
+            for line, record in zip(block.lines, block.records, strict=True):
+                if any(cells := self.cells(record)):
+                    yield Row(line, cells)
+
+    @cached_property
+    def head(self) -> list[Row]:
+        """The first rows, from which the layout is worked out."""
+        rows, size = [], 0
+        for row in self.rows():
+            rows.append(row)
+            size += len(row.cells)
+            enough = len(rows) >= _FEWEST_HEAD_ROWS and size > _HEAD_CELLS
+            if enough or len(rows) >= _HEAD_ROWS or size > 100 * _HEAD_CELLS:
+                break
+        return rows

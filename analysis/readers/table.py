@@ -1,0 +1,168 @@
+"""The one table reader: finds the header among titles and notes, then walks the data rows."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from analysis.errors import InputError, listed, unknown
+from analysis.readers import limits
+from analysis.readers.cells import Notation, is_missing, is_number, marks_in
+from analysis.readers.grid import Grid, Row
+from analysis.readers.header import Header, find_header, is_comment
+from analysis.readers.spec import TableFile
+from analysis.readers.text import TextGrid
+from analysis.readers.vocabulary import SUMMARY, words
+from analysis.readers.workbook import is_workbook, open_sheet
+
+_NOTE = re.compile(r"[^\w?]|(?:notes?|source|legend|abbreviations?|key)\b.*[: ]", re.IGNORECASE)
+
+
+def open_grid(path: Path, sheet: str | None = None) -> Grid:
+    return open_sheet(path, sheet) if is_workbook(path) else TextGrid(path)
+
+
+@dataclass
+class Table:
+    grid: Grid
+    spec: TableFile
+    header: Header
+    left_out: dict[int, str] = field(default_factory=dict)  # Notes and totals, by line.
+
+    @classmethod
+    def of(cls, grid: Grid, spec: TableFile) -> "Table":
+        header = find_header(grid, spec.header_row)
+        limits.require_at_most(len(header.names), limits.MOST_FEATURES + 100, "columns", grid.place)
+        return cls(grid, spec, header)
+
+    @property
+    def place(self) -> str:
+        return self.grid.place
+
+    @property
+    def names(self) -> list[str]:
+        return self.header.names
+
+    def label(self, column: int) -> str:
+        """What the user calls a column, even one without a heading."""
+        return self.names[column] or f"column {column + 1}"
+
+    def position(self, label: str) -> int:
+        labels = [self.label(column) for column in range(len(self.names))]
+        for fold in (str, str.casefold):
+            if fold(label) in (folded := [fold(one) for one in labels]):
+                return folded.index(fold(label))
+        if (place := re.fullmatch(r"column ([1-9]\d{0,6})", label)) and int(place[1]) <= len(
+            labels
+        ):
+            return int(place[1]) - 1
+        raise InputError(f"{self.place}: {unknown('column', label, labels)}")
+
+    @cached_property
+    def sample(self) -> list[tuple[str, ...]]:
+        """Each column's cells in the first data rows."""
+        width = len(self.names)
+        rows = [
+            (row.cells + [""] * width)[:width]
+            for row in self.grid.head
+            if row.line > self.header.end and not self._is_aside(row, after_gap=False)
+        ]
+        if not rows:
+            raise InputError(f"{self.place} has column names and no data below them.")
+        return list(zip(*rows, strict=True))
+
+    @cached_property
+    def number_shares(self) -> list[float | None]:
+        """For each column, how many of its filled cells are numbers; None if it has none."""
+        shares: list[float | None] = []
+        for column in self.sample:
+            cells = [cell for cell in column if not self.is_missing(cell)][:40]
+            shares.append(sum(map(is_number, cells)) / len(cells) if cells else None)
+        return shares
+
+    @cached_property
+    def _also_missing(self) -> frozenset[str]:
+        return frozenset(text.strip().casefold() for text in self.spec.missing)
+
+    def is_missing(self, cell: str) -> bool:
+        return is_missing(cell) or cell.casefold() in self._also_missing
+
+    def notation(self, cells: Iterator[str]) -> Notation:
+        """How numbers are written, by the user's word or else by the evidence of these cells."""
+        separator = self.grid.separator
+        if self.spec.decimal:
+            mark = "." if self.spec.decimal == "point" else ","
+            return Notation(self.place, mark, mark == "." or not separator, self._also_missing)
+        marks = marks_in(cells)
+        if not separator:  # The cells that are numbers say nothing about the ones typed as text.
+            marks.discard(".")
+        mark = next(iter(marks)) if len(marks) == 1 else ""
+        trusted = not separator or mark == "." or (not marks and separator != ";")
+        return Notation(self.place, mark, trusted, self._also_missing)
+
+    def _is_aside(self, row: Row, after_gap: bool) -> bool:
+        """Whether a row is a note or a total, and not a gene or a patient."""
+        filled = [cell for cell in row.cells if cell]
+        if SUMMARY.fullmatch(words(filled[0])) and filled[0] != "MAX":  # MAX is a gene.
+            return row.cells.index(filled[0]) <= self.header.first_column
+        if len(filled) == 1:
+            return after_gap or " " in filled[0] or bool(_NOTE.match(filled[0]))
+        if is_comment(row) and len(row.cells) != len(self.names):
+            return True
+        sparse = len(row.cells) < len(self.names) or 2 * len(filled) <= len(self.names)
+        prose = _NOTE.match(filled[0]) or filled[0].count(" ") > 2
+        return bool(sparse and prose and not any(map(is_number, filled)))
+
+    def data_cells(self, row: Row, after_gap: bool) -> list[str] | None:
+        """A data row's cells, of which there may be too few; None for anything else."""
+        if not any(row.cells):
+            return None
+        width = len(self.names)
+        if row.cells[:width] == self.names or self._is_aside(row, after_gap):
+            self.left_out[row.line] = next(cell for cell in row.cells if cell)
+            return None
+        if any(row.cells[width:]):
+            raise InputError(
+                f"{self.grid.at(row.line)} has {len(row.cells):,} cells, and the header has "
+                f"{width:,}. Look there for a cell that holds the separator or has no heading."
+            )
+        return row.cells[:width]
+
+    def too_short(self, row: Row) -> InputError:
+        return InputError(
+            f"{self.grid.at(row.line)} has {len(row.cells):,} of {len(self.names):,} cells: the "
+            "file is cut short, or cells are lost there. Copy the file again or mend that line."
+        )
+
+    def rows(self) -> list[Row]:
+        """Every data row as text, as wide as the header."""
+        rows: list[Row] = []
+        previous, width = self.header.end, len(self.names)
+        for row in self.grid.rows():
+            if row.line > self.header.end:
+                if cells := self.data_cells(row, row.line > previous + 1):
+                    rows.append(Row(row.line, cells))
+                    limits.require_at_most(
+                        len(rows) * width, limits.MOST_CLINICAL_CELLS, "cells", self.place
+                    )
+                previous = row.line
+        short = [row for row in rows if len(row.cells) < self.header.named_width]
+        # Some programs leave out the empty cells at each line's end: then many lines are short.
+        if short and (
+            len(short) < 3 or any(not row.cells[-1] for row in rows if len(row.cells) == width)
+        ):
+            raise self.too_short(short[0])
+        return [Row(row.line, row.cells + [""] * (width - len(row.cells))) for row in rows]
+
+    @property
+    def repairs(self) -> list[str]:
+        repairs = list(self.header.repairs)
+        if notes := [f"'{text[:40]}'" for text in self.left_out.values() if text[0] not in "!`"]:
+            repairs.append(f"Left out notes or totals among the data: {listed(notes)}.")
+        return repairs
+
+
+def repeated(names: list[str]) -> list[str]:
+    return [name for name, count in Counter(names).items() if count > 1]
