@@ -1,0 +1,127 @@
+"""The one resampling engine: a learner is refitted in every fold and judged on the held-out rows.
+
+Scores of different folds come from different models, so C and AUC count only pairs within a fold.
+Leave-one-out has no such pairs. It pools the scores, each centred on its own training mean: an
+intercept or baseline moves against the outcome of the patient who was left out, and would bring
+the C of noise far below one half.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from analysis.models.folds import NEVER, Fold, Folds
+from analysis.stats.concordance import concordant_share, harrell_c
+from analysis.stats.inference import Estimate
+from analysis.stats.time_accuracy import time_auc
+from analysis.work import Progress, spread
+
+D = TypeVar("D")
+
+# Takes the scores of some rows, those rows' positions, and the groups within which pairs count.
+Metric = Callable[[np.ndarray, np.ndarray, np.ndarray | None], Estimate]
+
+
+def c_metric(time: np.ndarray, event: np.ndarray) -> Metric:
+    return lambda score, rows, groups: harrell_c(score, time[rows], event[rows], groups=groups)
+
+
+def time_auc_metric(time: np.ndarray, event: np.ndarray, horizon: float) -> Metric:
+    return lambda score, rows, groups: time_auc(
+        score, time[rows], event[rows], horizon, groups=groups
+    )
+
+
+def auc_metric(case: np.ndarray) -> Metric:
+    def metric(score: np.ndarray, rows: np.ndarray, groups: np.ndarray | None) -> Estimate:
+        ones = np.ones(len(rows))
+        return concordant_share(score, 1.0 * ~case[rows], case[rows], ones, ones, groups)
+
+    return metric
+
+
+@dataclass(frozen=True, eq=False)
+class OutOfFold:
+    """One model's scores for the rows that it did not see, as repeats × rows.
+
+    A higher score means a higher risk, or a case. Rows that were not held out are NaN.
+    """
+
+    folds: Folds
+    scores: np.ndarray  # Less the mean of the fold's training scores.
+    above_median: np.ndarray  # Of the fold's training scores.
+    unscored: int  # How often a held-out row got no score, and so counted as average.
+
+    @classmethod
+    def of(cls, folds: Folds, by_fold: Sequence[np.ndarray]) -> "OutOfFold":
+        """From each of `folds.each`: its model's score for every row, training rows included."""
+        scores = np.full(folds.labels.shape, np.nan)
+        above, unscored = np.zeros(folds.labels.shape, dtype=bool), 0
+        for fold, score in zip(folds.each, by_fold, strict=True):
+            training = np.sort(score[fold.train & np.isfinite(score)])
+            training = training if len(training) else np.zeros(1)
+            # The mean of equal numbers can round away from them, and an empty model has to tie.
+            centre = training[0] + np.mean(training - training[0])
+            known = np.isfinite(score[fold.test])
+            tested = np.where(known, score[fold.test], centre)
+            scores[fold.repeat, fold.test] = tested - centre
+            above[fold.repeat, fold.test] = tested > np.median(training)
+            unscored += int(np.sum(~known))
+        return cls(folds, scores, above, unscored)
+
+    def only(self, rows: np.ndarray) -> "OutOfFold":
+        """The same, judged on the rows of this mask alone."""
+        scores = np.where(rows, self.scores, np.nan)
+        return OutOfFold(self.folds, scores, self.above_median & rows, self.unscored)
+
+    def by_repeat(self, metric: Metric) -> list[Estimate]:
+        """The metric in each repeat, with one influence for each patient in order of ID."""
+        owner = np.unique(self.folds.patients.astype(str), return_inverse=True)[1]
+        estimates = []
+        for score, labels in zip(self.scores, self.folds.labels, strict=True):
+            rows = np.flatnonzero((labels != NEVER) & ~np.isnan(score))
+            found = Estimate(np.nan, np.empty(0))
+            if len(rows):
+                found = metric(score[rows], rows, None if self.folds.pooled else labels[rows])
+            influence = np.bincount(owner[rows], found.influence, owner.max() + 1)
+            estimates.append(Estimate(found.value, influence, found.bounds))
+        return estimates
+
+    def estimate(self, metric: Metric) -> Estimate:
+        """The mean over repeats. Subtract two models' estimates for their paired difference."""
+        return averaged(self.by_repeat(metric))
+
+
+def averaged(estimates: Sequence[Estimate]) -> Estimate:
+    """The standard error comes from resampling patients (the infinitesimal jackknife).
+
+    More repeats of the same patients therefore never shrink it to nothing.
+    """
+    usable = [one for one in estimates if not np.isnan(one.value)]
+    if not usable:
+        return Estimate(np.nan, np.full(estimates[0].influence.size, np.nan))
+    value = float(np.mean([one.value for one in usable]))
+    return Estimate(value, np.mean([one.influence for one in usable], axis=0), usable[0].bounds)
+
+
+@dataclass(frozen=True, eq=False)
+class CrossValidation(Generic[D]):
+    folds: Folds
+    models: Mapping[str, OutOfFold]
+    details: Sequence[D]  # What each of `folds.each` reported beside its scores.
+
+
+def cross_validate(
+    learn: Callable[[Fold], tuple[Mapping[str, np.ndarray], D]],
+    folds: Folds,
+    progress: Progress | None = None,
+) -> CrossValidation[D]:
+    """`learn` fits its models to a fold's training rows, and gives each one's score for all rows.
+
+    It does the whole recipe: a step starts it with `context.replay(fold.held_out)`.
+    """
+    scores, details = zip(*spread(learn, folds.each, progress), strict=True)
+    models = {name: OutOfFold.of(folds, [one[name] for one in scores]) for name in scores[0]}
+    return CrossValidation(folds, models, details)
