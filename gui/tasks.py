@@ -1,0 +1,122 @@
+"""Slow work on a worker thread. A runner has one live task; an older one can never report back."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from analysis.errors import InputError
+from analysis.work import CancelledError, Progress
+
+T = TypeVar("T")
+
+THREAD_NAME = "prognomics-task"
+_OUT_OF_MEMORY = "The computer ran out of memory. Close other programs, or use fewer features."
+
+
+class Task:
+    """The worker only writes to this record and the window only reads it: no Qt on the worker."""
+
+    def __init__(self, label: str, work: Callable[[Progress], Any]) -> None:
+        self.label = label
+        self.fraction, self.message = 0.0, ""
+        self.answer: Any = None
+        self.error: BaseException | None = None
+        self.progress = Progress(self._note)
+        self.started = time.monotonic()
+        self._first_advance: tuple[float, float] | None = None
+        self.thread = threading.Thread(target=self._do, args=(work,), name=THREAD_NAME)
+
+    def _do(self, work: Callable[[Progress], Any]) -> None:
+        try:
+            self.answer = work(self.progress)
+        except MemoryError:
+            self.error = InputError(_OUT_OF_MEMORY)
+        except BaseException as error:
+            self.error = error
+
+    def _note(self, fraction: float, message: str) -> None:
+        self.fraction, self.message = fraction, message
+        if self._first_advance is None and fraction > 0:
+            self._first_advance = (time.monotonic(), fraction)
+
+    @property
+    def seconds_left(self) -> float | None:
+        """From the pace since the first advance, which leaves out loading and compiling."""
+        if self._first_advance is None:
+            return None
+        since, start = self._first_advance
+        elapsed, gained = time.monotonic() - since, self.fraction - start
+        return elapsed * (1 - self.fraction) / gained if elapsed > 2 and gained > 0 else None
+
+
+class TaskRunner(QObject):
+    changed = Signal()  # A task started or ended.
+    refused = Signal(object)  # The InputError of a task that has no `failed` of its own.
+    cancelled = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.task: Task | None = None
+        self._done: Callable[[Any], object] | None = None
+        self._failed: Callable[[InputError], object] | None = None
+        self._timer = QTimer(self, interval=15)
+        self._timer.timeout.connect(self._collect)
+
+    @property
+    def busy(self) -> bool:
+        return self.task is not None
+
+    def start(
+        self,
+        label: str,
+        work: Callable[[Progress], T],
+        done: Callable[[T], object] | None = None,
+        failed: Callable[[InputError], object] | None = None,
+    ) -> None:
+        """`work` runs on a worker and touches no widget; `done` and `failed` run on this thread."""
+        if self.task:
+            self.task.progress.cancel()
+            self._forget()
+        self.task, self._done, self._failed = Task(label, work), done, failed
+        # Work that is left behind by a closed view stops too.
+        stop = self.task.progress.cancel
+        self._on_destroyed = self.destroyed.connect(lambda: stop())
+        self.task.thread.start()
+        self._timer.start()
+        self.changed.emit()
+
+    def cancel(self) -> None:
+        if self.task:
+            self.task.progress.cancel()
+            self._forget()
+            self.changed.emit()
+            self.cancelled.emit()
+
+    def _forget(self) -> None:
+        self._timer.stop()
+        self.disconnect(self._on_destroyed)
+        self.task = self._done = self._failed = None
+
+    def _collect(self) -> None:
+        task, done, failed = self.task, self._done, self._failed
+        if task is None or task.thread.is_alive():
+            return
+        self._forget()
+        try:
+            if isinstance(task.error, InputError):
+                (failed or self.refused.emit)(task.error)
+            elif task.error is None:
+                if done:
+                    done(task.answer)
+            elif not isinstance(task.error, CancelledError):
+                raise task.error  # To sys.excepthook, which shows it: see faults.py.
+        finally:
+            self.changed.emit()
+
+
+def workers() -> list[threading.Thread]:
+    """Every task's thread that is still running, cancelled ones included."""
+    return [thread for thread in threading.enumerate() if thread.name == THREAD_NAME]

@@ -1,0 +1,216 @@
+"""The small parts that every page is built from. They show any text as plain text."""
+
+import html
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QStyledItemDelegate,
+    QVBoxLayout,
+    QWidget,
+)
+
+from gui import theme
+
+W = TypeVar("W", bound=QWidget)
+B = TypeVar("B", bound=QBoxLayout)
+Part = QWidget | QLayout | None  # None is a stretch.
+
+
+def with_role(widget: W, role: str) -> W:
+    """Roles are listed in resources/window.qss."""
+    if widget.property("role") != role:
+        widget.setProperty("role", role)
+        if widget.testAttribute(Qt.WidgetAttribute.WA_WState_Polished):
+            widget.style().unpolish(widget)
+            widget.style().polish(widget)
+    return widget
+
+
+def tip(text: str) -> str:
+    """Text for a tooltip, which Qt would otherwise read as HTML."""
+    return f'<p style="white-space: pre-wrap">{html.escape(text)}</p>' if text else ""
+
+
+def literal(text: str) -> str:
+    """Text for a button, tab or menu, where & would mark a shortcut."""
+    return text.replace("&", "&&")
+
+
+def label(text: str = "", role: str = "", *, wrap: bool = True, copyable: bool = False) -> QLabel:
+    made = QLabel()
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setText(text)
+    made.setWordWrap(wrap)
+    if wrap:
+        made.setMinimumWidth(40)  # Otherwise one long name widens the whole window.
+    if copyable:
+        made.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    return with_role(made, role)
+
+
+def button(text: str, action: Callable[[], object], role: str = "", hint: str = "") -> QPushButton:
+    made = QPushButton(literal(text))
+    made.setAutoDefault(False)
+    made.setToolTip(tip(hint))
+    made.clicked.connect(lambda: action())
+    return with_role(made, role)
+
+
+def _filled(layout: B, parts: tuple[Part, ...], spacing: int, margin: int) -> B:
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)
+    return layout
+
+
+def row(*parts: Part, spacing: int = 8, margin: int = 0) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), parts, spacing, margin)
+
+
+def column(*parts: Part, spacing: int = 8, margin: int = 0) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), parts, spacing, margin)
+
+
+def framed(layout: QLayout, role: str = "") -> QFrame:
+    frame = with_role(QFrame(), role)
+    frame.setLayout(layout)
+    return frame
+
+
+def card(*parts: Part) -> QFrame:
+    return framed(column(*parts, margin=14), "card")
+
+
+def scrolled(layout: QLayout) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(framed(layout, "scrolled"))
+    return area
+
+
+def clear(layout: QLayout) -> None:
+    while (item := layout.takeAt(0)) is not None:
+        if (widget := item.widget()) is not None:
+            widget.hide()
+            widget.deleteLater()
+        elif (inner := item.layout()) is not None:
+            clear(inner)
+            inner.deleteLater()
+
+
+class Combo(QComboBox):
+    """Never widens its form, and lets the wheel scroll the page instead of changing a value."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(6)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMaxVisibleItems(18)
+        self.setItemDelegate(_RoomyItems(self))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 30, 700))
+        super().showPopup()
+
+
+class _RoomyItems(QStyledItemDelegate):
+    def sizeHint(self, *arguments: object) -> QSize:  # type: ignore[override]
+        return super().sizeHint(*arguments) + QSize(0, 8)  # type: ignore[arg-type]
+
+
+class Banner(QFrame):
+    """One message in the page, with at most one thing to do about it. Hidden while empty."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._words = label(copyable=True)
+        self._action: Callable[[], object] | None = None
+        self._button = button("", lambda: self._action and self._action(), "link")
+        layout = row(self._words, self._button)
+        layout.setStretch(0, 1)
+        layout.setContentsMargins(12, 8, 8, 8)
+        self.setLayout(layout)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        self.hide()
+
+    @property
+    def text(self) -> str:
+        return self._words.text()
+
+    def say(
+        self, text: str, role: str = "note", action: tuple[str, Callable[[], object]] | None = None
+    ) -> None:
+        """`role` is note, good, warning or problem."""
+        self._words.setText(text)
+        words, self._action = action or ("", None)
+        self._button.setText(literal(words))
+        self._button.setVisible(action is not None)
+        with_role(self, role).setVisible(bool(text))
+
+    def refuse(self, error: Exception) -> None:
+        self.say(str(error), "problem")
+
+    def clear(self) -> None:
+        self.say("")
+
+
+class Fold(QWidget):
+    """Content that is folded away under a heading until it is asked for."""
+
+    def __init__(self, title: str, content: QWidget) -> None:
+        super().__init__()
+        self.content = content
+        self.toggle = button(title, lambda: self.set_open(content.isHidden()), "link")
+        self.setLayout(column(row(self.toggle, None), content, spacing=4))
+        self.set_open(False)
+
+    def set_open(self, opened: bool) -> None:
+        self.content.setVisible(opened)
+        self.toggle.setIcon(theme.icon("down" if opened else "right"))
+
+
+class Tile(QPushButton):
+    """A large button: a title, a sentence, and what it still needs, if anything."""
+
+    def __init__(
+        self, title: str, words: str, action: Callable[[], object], lack: str = ""
+    ) -> None:
+        super().__init__()
+        self.setAccessibleName(title)
+        self.setAccessibleDescription(f"{words} {lack}")
+        lines = [label(title, "strong" if not lack else "muted"), label(words, "muted")]
+        if lack:
+            lines.append(label(lack, "warning"))
+        self._lines = column(*lines, None, spacing=4, margin=12)
+        self.setLayout(self._lines)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setAutoDefault(True)  # Enter presses it.
+        self.clicked.connect(lambda: action())
+        with_role(self, "tile")
+
+    def sizeHint(self) -> QSize:
+        return self._lines.sizeHint()
