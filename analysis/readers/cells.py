@@ -33,6 +33,10 @@ _WRITTEN = {
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 
 
+class NumberCell(str):
+    """The text of a worksheet's number cell, whose point is a decimal point in every locale."""
+
+
 def tidy(cell: str) -> str:
     """The text without outer spaces, line breaks or invisible marks, in one Unicode form."""
     if cell.isascii() and cell.isprintable():
@@ -63,7 +67,7 @@ def marks_in(cells: Iterable[str]) -> set[str]:
     """The decimal marks that these cells prove. 1,234 and 1.234 prove nothing."""
     marks = set()
     for cell in cells:
-        if "." in cell or "," in cell:
+        if ("." in cell or "," in cell) and not isinstance(cell, NumberCell):
             fitting = [mark for mark, form in _WRITTEN.items() if form.fullmatch(cell)]
             if len(fitting) == 1:
                 marks.add(fitting[0])
@@ -76,7 +80,7 @@ class Notation:
 
     place: str
     mark: str  # The decimal mark; "" where the table does not show it.
-    trust_point: bool  # Whether 1.234 is a fraction even so, as in every workbook.
+    trust_point: bool  # Whether 1.234 is a fraction even so.
     missing: frozenset[str]
 
     def is_missing(self, cell: str) -> bool:
@@ -84,8 +88,8 @@ class Notation:
 
     def plain(self, cell: str) -> str | None:
         """The number with a decimal point and no grouping, or None if it is not one."""
-        if self.trust_point and _PLAIN.fullmatch(cell):
-            return cell
+        if isinstance(cell, NumberCell) or (self.trust_point and _PLAIN.fullmatch(cell)):
+            return str(cell)
         cell = _in_ascii(cell)
         mark = "." if self.trust_point and _PLAIN.fullmatch(cell) else self.mark
         if not mark and _EITHER.fullmatch(cell):

@@ -1,6 +1,7 @@
 """A table of patients or samples, as tidy text under its IDs."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import chain
@@ -120,7 +121,8 @@ def _meanings(
     usual: dict[str, str] = {}
     for cell in sorted(filled, key=lambda cell: (-counts[cell], cell)):
         if len(cell) > 2:  # Aa and AA are different genotypes.
-            meaning[cell] = usual.setdefault(cell.casefold().removesuffix("."), cell)
+            key = unicodedata.normalize("NFKC", cell).casefold().removesuffix(".")
+            meaning[cell] = usual.setdefault(key, cell)
     if changed := [f"'{cell}' as '{meaning[cell]}'" for cell in filled if meaning[cell] != cell]:
         log.append(f"In '{name}', read {listed(changed)}.")
     return meaning

@@ -15,7 +15,7 @@ UNREAD = np.inf
 """Stands, among quickly read numbers, for a cell whose text has to be looked at."""
 
 _HEAD_ROWS = 300
-_HEAD_CELLS = 30_000
+_HEAD_CELLS = 10_000
 _FEWEST_HEAD_ROWS = 40
 
 
@@ -73,6 +73,6 @@ class Grid(ABC):
             rows.append(row)
             size += len(row.cells)
             enough = len(rows) >= _FEWEST_HEAD_ROWS and size > _HEAD_CELLS
-            if enough or len(rows) >= _HEAD_ROWS or size > 100 * _HEAD_CELLS:
+            if enough or len(rows) >= _HEAD_ROWS or size > 300 * _HEAD_CELLS:
                 break
         return rows

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from analysis.errors import InputError, unknown
 from analysis.readers import clinical
+from analysis.readers.cells import is_number
 from analysis.readers.spec import MatrixFile, Orientation
 from analysis.readers.table import Table
 from analysis.readers.vocabulary import (
@@ -43,7 +44,7 @@ MEASURES: dict[str, tuple[str | None, str | None]] = {
     "RPKM": ("linear", "fpkm"),
     "reads_per_million_miRNA_mapped": ("linear", "cpm"),
 }
-_BOUNDED = re.compile(r"[<>≤≥] ?[\d.,]+")
+_MEASURED = re.compile(r"[<>≤≥] ?[\d.,]+|-?\d+[.,]\d+")
 _PANEL = 200  # Up to this many columns, each heading is judged by itself.
 
 
@@ -62,6 +63,11 @@ def assign_roles(table: Table, spec: MatrixFile) -> Roles:
     orientation = spec.orientation or _orientation(table, key)
     if orientation == "samples-in-rows":
         key = clinical.id_column(table)
+    if spec.id_column is None and _holds_fractions(table, key):
+        raise InputError(
+            f"{table.place} has no column that names its rows: '{table.label(key)}' holds values. "
+            "Add the names of the genes or samples, or set 'id_column'."
+        )
     excluded = {key, *map(table.position, spec.other_columns)}
     in_use = [i for i, name in enumerate(table.names) if name or any(table.sample[i])]
     numbers = [i for i in _number_columns(table, in_use) if i not in excluded]
@@ -78,6 +84,12 @@ def assign_roles(table: Table, spec: MatrixFile) -> Roles:
     others = sorted(set(in_use) - {key, *values})
     spare = next((i for i in others if i < values[0] and _could_name_rows(table, i)), None)
     return Roles(orientation, key, values, others, measure, spare)
+
+
+def _holds_fractions(table: Table, column: int) -> bool:
+    cells = table.sample[column]
+    fractions = sum(is_number(cell) and not cell.isdecimal() for cell in cells)
+    return 2 * fractions > len(cells) and not names_ids(table.names[column])
 
 
 def _is_row_count(cells: tuple[str, ...]) -> bool:
@@ -128,7 +140,8 @@ def _number_columns(table: Table, columns: list[int]) -> list[int]:
         i
         for i in columns
         if shares[i] is None
-        or (i >= start and (shares[i] or any(map(_BOUNDED.fullmatch, table.sample[i]))))
+        or (i >= start and shares[i])
+        or any(map(_MEASURED.fullmatch, table.sample[i]))
     ]
 
 

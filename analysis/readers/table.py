@@ -91,15 +91,12 @@ class Table:
 
     def notation(self, cells: Iterator[str]) -> Notation:
         """How numbers are written, by the user's word or else by the evidence of these cells."""
-        separator = self.grid.separator
         if self.spec.decimal:
             mark = "." if self.spec.decimal == "point" else ","
-            return Notation(self.place, mark, mark == "." or not separator, self._also_missing)
+            return Notation(self.place, mark, mark == ".", self._also_missing)
         marks = marks_in(cells)
-        if not separator:  # The cells that are numbers say nothing about the ones typed as text.
-            marks.discard(".")
         mark = next(iter(marks)) if len(marks) == 1 else ""
-        trusted = not separator or mark == "." or (not marks and separator != ";")
+        trusted = mark == "." or (not marks and self.grid.separator != ";")
         return Notation(self.place, mark, trusted, self._also_missing)
 
     def _is_aside(self, row: Row, after_gap: bool) -> bool:

@@ -1,8 +1,8 @@
 """Worksheets of xlsx, xls, xlsb and ods files, told by their content and not by their name."""
 
 import datetime
+import struct
 import zipfile
-from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -14,13 +14,13 @@ from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, Shee
 
 from analysis.errors import ChoiceNeededError, InputError, unknown
 from analysis.readers import limits
-from analysis.readers.cells import Notation, is_number, tidy
+from analysis.readers.cells import Notation, NumberCell, is_number, tidy
 from analysis.readers.grid import UNREAD, Block, Grid
 from analysis.readers.text import opened
 from analysis.work import require_memory
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_BLOCK_CELLS = 50_000
+_BLOCK_CELLS = 10_000  # Few enough to stay in the processor's cache.
 
 
 def is_workbook(path: Path) -> bool:
@@ -33,7 +33,7 @@ def _text(cell: Any) -> str:
     if isinstance(cell, str):
         return tidy(cell)
     if isinstance(cell, float):
-        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e16 else repr(cell)
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e16 else NumberCell(cell)
     if isinstance(cell, bool):
         return str(cell).upper()
     if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
@@ -64,16 +64,19 @@ class SheetGrid(Grid):
     def numbers(
         self, records: list[list[Any]], columns: np.ndarray, width: int, notation: Notation
     ) -> np.ndarray:
-        values = np.empty((len(records), len(columns)))
-        first, last = columns.min(), columns.max()
-        for row, record in enumerate(records):
-            span = record[first : last + 1]
+        first, end = int(columns.min()), int(columns.max()) + 1
+        form, packed = struct.Struct(f"{end - first}d"), []
+        for record in records:
+            span = record[first:end]
             try:
-                numbers = array("d", span)
-            except TypeError:
-                numbers = array("d", [c if isinstance(c, float | int) else UNREAD for c in span])
-            values[row] = np.frombuffer(numbers)[columns - first]
-        return values
+                packed.append(form.pack(*span))
+            except struct.error:  # Some cell is not a number.
+                packed.append(
+                    form.pack(*(c if isinstance(c, float | int) else UNREAD for c in span))
+                )
+        return (
+            np.frombuffer(b"".join(packed)).reshape(-1, end - first).take(columns - first, axis=1)
+        )
 
     @property
     def holds_data(self) -> bool:
@@ -135,7 +138,9 @@ def data_sheets(path: Path) -> dict[str, SheetGrid]:
         grids = {name: grid for name, grid in grids.items() if grid.head}
     if not grids:
         raise InputError(f"{path.name} is empty. Choose the file that holds the data.")
-    return {name: grid for name, grid in grids.items() if grid.holds_data} or grids
+    return {
+        name: grid for name, grid in grids.items() if len(grids) > 1 and grid.holds_data
+    } or grids
 
 
 def open_sheet(path: Path, sheet: str | None) -> SheetGrid:
