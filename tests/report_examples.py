@@ -1,6 +1,7 @@
 """Made-up Results that hold every kind of panel, with awkward names."""
 
 import numpy as np
+import pandas as pd
 
 from analysis.results.figures import (
     GREY,
@@ -21,6 +22,16 @@ from analysis.results.figures import (
     SurvivalCurve,
     SurvivalPlot,
 )
+from analysis.results.patients import (
+    Check,
+    Measurement,
+    PatientPage,
+    PatientPages,
+    ReferenceGroup,
+    SignatureCard,
+)
+from analysis.results.result import Outputs, Report, Result, Section
+from analysis.results.tables import Column, Table
 
 AWKWARD = (
     "=1+1",
@@ -121,4 +132,79 @@ def figures(genes=2000):
         Figure("overlap", "Overlap", (small,)),
         Figure("nomogram", "Nomogram", (Nomogram(rulers),)),
         Figure("names", "Awkward names", (survival_plot(AWKWARD[5:9]),)),
+    )
+
+
+def gene_table(rows=100, columns=8):
+    rng = np.random.default_rng(5)
+    numbers = {f"value_{i}": rng.normal(size=rows) * 10.0 ** (i % 5) for i in range(columns)}
+    frame = pd.DataFrame({"gene": [f"GENE{i}" for i in range(rows)], "p": rng.random(rows) ** 9})
+    return Table("genes", "Every gene", frame.assign(**numbers), note="Sorted as in the file.")
+
+
+def name_table():
+    frame = pd.DataFrame(
+        {
+            "sample": [*AWKWARD, "#N/A", "_x0041_", "007"],
+            "score": [1 / 3, np.nan, np.inf, 1e-300, *range(len(AWKWARD) - 1)],
+        }
+    )
+    return Table("scores", "=SUM(A1)", frame, {"score": Column("<i>Score</i>", missing="none")})
+
+
+def patients(names=AWKWARD):
+    grid = np.linspace(5, 50, 80)
+    groups = tuple(
+        ReferenceGroup(label, grid, np.exp(-0.5 * ((grid - mean) / 4) ** 2))
+        for label, mean in (("Long survivors", 18), ("Short survivors", 33))
+    )
+    card = SignatureCard(
+        "Glioma F1",
+        "1",
+        "ab12" * 16,
+        "Five genes.",
+        "Adults with glioma.",
+        "Made up for a test.",
+        ("In 187 patients: C 0.77 (95% CI 0.71 to 0.83).",),
+        groups,
+        25.2,
+        "short: 25.2 and over; long: under 25.2",
+    )
+    checks = (Check("Every gene is present.", True), Check("The unit is known.", False))
+    measured = tuple(Measurement(f"GENE{i}", 70.0 * i, 10, 300) for i in range(6))
+    kinds = (
+        (25.16, "long", "Like the long survivors.", "", True),
+        (np.nan, "", "", "TBP is missing.", False),
+        (31.0, "", "", "The values are TPM, so the cut-off does not apply.", False),
+        (400.0, "short", "Like the short survivors.", "", False),
+    )
+    pages = tuple(
+        PatientPage(name, *kinds[i % 4], checks, measured, (("Survival at 365 days", 0.814),))
+        for i, name in enumerate(names)
+    )
+    return PatientPages(card, pages)
+
+
+def report(drawn=(), simulated=True):
+    flow = pd.DataFrame({"stage": ["In the files", "Analysed"], "n": [200, 187]})
+    cohort = Result(
+        "187 patients.", "", (Table("flow", "Patient flow", flow),), remark=(12,), title="Cohort"
+    )
+    step = Result(
+        "The score of " + ", ".join(AWKWARD) + " separates survival.",
+        "Made-up methods.",
+        (name_table(), gene_table(columns=16), Table("empty", "Nothing", flow[:0])),
+        tuple(drawn),
+        notes=AWKWARD[:4],
+        references=("remark",),
+        outputs=Outputs(signature={"name": "Ω"}),
+        patients=patients(AWKWARD[:5]),
+        remark=(15,),
+        title="#let x = <b>",
+        settings=(("Marker", "$a_b$"),),
+    )
+    sections = (Section("cohort", cohort),), (Section("f1", step, seed=77),)
+    inputs = {"../x.tsv": "0f" * 32}
+    return Report(
+        "A *study* of $x$", simulated, "2027-01-02", *sections, 1, {"Prognomics": "0.1"}, inputs
     )

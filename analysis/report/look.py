@@ -13,7 +13,7 @@ RESEARCH_USE = "For research use only. Not for diagnosis or treatment decisions.
 SIMULATED = "Simulated data: no real patients"
 
 INK, MUTED, FAINT, WARNING = "#1a1a1a", "#555b61", "#d5d9dd", "#a63c00"
-NEUTRAL = "#9aa0a6"
+NEUTRAL, ACCENT, TINT = "#9aa0a6", "#0b5384", "#eef4f9"
 # Okabe and Ito's colours without the yellow, which vanishes on white; then six of Paul Tol's.
 PALETTE = (
     *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"),
@@ -33,3 +33,11 @@ def plain(text: str) -> str:
 def colour_of(position: int, label: str = "", style: Style = Style()) -> str:  # noqa: B008
     own = NEUTRAL if position == GREY else PALETTE[position % len(PALETTE)]
     return style.colours.get(label, own)
+
+
+def cut_short(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]}…"
+
+
+def running_title(title: str) -> str:
+    return cut_short(plain(title), 60)

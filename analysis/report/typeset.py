@@ -7,7 +7,7 @@ from typing import Any
 
 import typst
 
-from analysis.report.look import FONT_FOLDER
+from analysis.report.look import FONT, FONT_FOLDER, RESEARCH_USE, SIMULATED, plain, running_title
 from resources import FOLDER
 
 _TEMPLATES = FOLDER / "templates"
@@ -27,3 +27,14 @@ def typeset(template: str, data: Mapping[str, Any]) -> bytes:
         sys_inputs={"data": json.dumps(data, allow_nan=False)},
         pdf_tags=False,
     )
+
+
+def page_data(title: str, simulated: bool) -> dict[str, str]:
+    """What `page.typ` puts at the head and foot of every page."""
+    return {
+        "title": plain(title),
+        "running": running_title(title),
+        "font": FONT,
+        "notice": RESEARCH_USE,
+        "simulated": SIMULATED if simulated else "",
+    }

@@ -1,0 +1,186 @@
+"""Tables as an Excel workbook, one to a sheet."""
+
+import io
+import re
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from openpyxl import Workbook
+from openpyxl.cell import Cell
+from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.hyperlink import Hyperlink
+
+from analysis.errors import InputError
+from analysis.files import replacing
+from analysis.report.look import ACCENT, MUTED, RESEARCH_USE, SIMULATED, TINT, WARNING
+from analysis.report.names import report_sheets
+from analysis.report.sheet_rows import FORMATS, cell_text, row_blocks
+from analysis.results.result import Report
+from analysis.results.tables import Table
+from analysis.work import Progress
+
+_HEADER_ROW = 4
+_EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_576, 16_384
+_WIDEST = 60  # In characters.
+_CONTENTS_WIDTHS = (32, 100)
+
+
+class _Type:
+    title = Font(name="Calibri", size=13, bold=True, color=ACCENT[1:])
+    strong = Font(name="Calibri", size=11, bold=True)
+    note = Font(name="Calibri", size=9, color=MUTED[1:])
+    warning = Font(name="Calibri", size=9, bold=True, color=WARNING[1:])
+    link = Font(name="Calibri", size=11, underline="single", color=ACCENT[1:])
+    body = Font(name="Calibri", size=11)
+
+
+def write_report_workbook(report: Report, path: Path, progress: Progress) -> None:
+    sections = (*report.cohorts, *report.steps)
+    names = report_sheets(report)
+    sheets = [
+        (name, table)
+        for section, own in zip(sections, names, strict=True)
+        for name, table in zip(own, section.result.tables, strict=True)
+    ]
+    book = _workbook(sheets, report.simulated)
+    _add_contents(book, report, names)
+    _save(book, sheets, path, progress)
+
+
+def write_sheets(
+    sheets: Sequence[tuple[str, Table]], path: Path, simulated: bool, progress: Progress
+) -> None:
+    _save(_workbook(sheets, simulated), sheets, path, progress)
+
+
+def _workbook(sheets: Sequence[tuple[str, Table]], simulated: bool) -> Workbook:
+    """Everything but the tables' rows."""
+    book = Workbook()
+    book.remove(book.active)
+    book.properties.creator = "Prognomics"
+    for name, table in sheets:
+        rows, columns = table.frame.shape
+        if rows + _HEADER_ROW > _EXCEL_ROWS or columns > _EXCEL_COLUMNS:
+            raise InputError(
+                f"The table '{table.title}' has {rows:,} rows and {columns:,} columns, which is "
+                "more than Excel can hold. Save it as a .tsv file."
+            )
+        sheet = _new_sheet(book, name, table.title, simulated)
+        _put(sheet, 3, 1, table.note, _Type.note)
+        _add_header(sheet, table)
+    return book
+
+
+def _new_sheet(
+    book: Workbook, name: str, title: str, simulated: bool, at: int | None = None
+) -> Any:
+    sheet = book.create_sheet(name, at)
+    _put(sheet, 1, 1, title, _Type.title)
+    notice = f"{SIMULATED}. {RESEARCH_USE}" if simulated else RESEARCH_USE
+    _put(sheet, 2, 1, notice, _Type.warning if simulated else _Type.note)
+    sheet.oddFooter.left.text = notice
+    sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
+    sheet.page_setup.paperSize = sheet.PAPERSIZE_A4
+    sheet.sheet_properties.pageSetUpPr.fitToPage = True
+    return sheet
+
+
+def _put(sheet: Any, row: int, column: int, text: str, font: Font = _Type.body) -> Any:
+    cell = sheet.cell(row, column, cell_text(text))
+    cell.data_type = "s"  # openpyxl takes text that starts with "=" for a formula.
+    cell.font = font
+    return cell
+
+
+def _add_header(sheet: Any, table: Table) -> None:
+    first = table.frame.head(200)
+    for number, name in enumerate(table.frame.columns, start=1):
+        column = table.column(name)
+        cell = _put(sheet, _HEADER_ROW, number, column.label, _Type.strong)
+        cell.fill = PatternFill("solid", fgColor=TINT[1:])
+        cell.alignment = Alignment("left" if column.kind == "text" else "right")
+        # A number in a column that is too narrow shows as ####.
+        widths = [len(column.label) + 2, 11, len(column.missing)]
+        if column.kind == "text":
+            widths += [len(table.text(name, value)) for value in first[name].unique()]
+        elif table.frame[name].dtype.kind in "fiu" and table.frame[name].abs().ge(1e4).any():
+            widths.append(15)
+        sheet.column_dimensions[get_column_letter(number)].width = min(
+            1.1 * max(widths) + 2, _WIDEST
+        )
+    sheet.freeze_panes = f"A{_HEADER_ROW + 1}"
+    sheet.print_title_rows = f"{_HEADER_ROW}:{_HEADER_ROW}"
+
+
+def _add_contents(book: Workbook, report: Report, names: Sequence[Sequence[str]]) -> None:
+    sheet = _new_sheet(book, "Contents", report.title, report.simulated, at=0)
+    book.active = 0
+    for letter, width in zip("AB", _CONTENTS_WIDTHS, strict=True):
+        sheet.column_dimensions[letter].width = width
+
+    def add(left: str, right: str, font: Font = _Type.body, gap: int = 0) -> Any:
+        row = sheet.max_row + 1 + gap
+        cells = _put(sheet, row, 1, left, font), _put(sheet, row, 2, right)
+        for cell in cells:
+            cell.alignment = Alignment(vertical="top", wrap_text=True)
+        return cells[0]
+
+    for section, own in zip((*report.cohorts, *report.steps), names, strict=True):
+        add(section.result.title or section.id, section.result.finding, _Type.strong, gap=1)
+        for note in section.result.notes:
+            add("Note", note)
+        for name, table in zip(own, section.result.tables, strict=True):
+            cell = add(name, table.title, _Type.link)
+            cell.hyperlink = Hyperlink(cell.coordinate, location=f"'{name}'!A1")
+    add("Created", report.created, _Type.strong, gap=1)
+    add("Seed", str(report.seed))
+    for name, version in report.versions.items():
+        add(name, version)
+    for name, digest in report.inputs.items():
+        add(name, f"SHA-256 {digest}")
+
+
+def _save(
+    book: Workbook, sheets: Sequence[tuple[str, Table]], path: Path, progress: Progress
+) -> None:
+    styles = _number_styles(book)
+    begun = io.BytesIO()
+    book.save(begun)
+    tables = {book[name].path.lstrip("/"): table for name, table in sheets}
+    with (
+        replacing(path) as scratch,
+        zipfile.ZipFile(begun) as source,
+        zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target,
+    ):
+        for done, name in enumerate(source.namelist()):
+            progress.report(done / len(source.namelist()))
+            if (table := tables.get(name)) is None:
+                target.writestr(name, source.read(name))
+                continue
+            head, end, tail = source.read(name).partition(b"</sheetData>")
+            with target.open(name, "w") as stream:
+                stream.write(_with_extent(head, table))
+                for block in row_blocks(table, _HEADER_ROW + 1, styles):
+                    progress.check()
+                    stream.write(block)
+                stream.write(end + tail)
+
+
+def _number_styles(book: Workbook) -> dict[str, int]:
+    """Asking a cell for its `style_id` adds its style to the workbook."""
+    cell = Cell(book.worksheets[0])
+    styles = {}
+    for number_format in FORMATS:
+        cell.number_format = number_format
+        styles[number_format] = cell.style_id
+    return styles
+
+
+def _with_extent(head: bytes, table: Table) -> bytes:
+    """Some readers stop where the sheet says that it ends."""
+    rows, columns = table.frame.shape
+    extent = f'<dimension ref="A1:{get_column_letter(max(1, columns))}{_HEADER_ROW + rows}"'
+    return re.sub(rb'<dimension ref="[^"]*"', extent.encode("ascii"), head, count=1)
