@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.stats.jit import vector_kernel
+from analysis.stats.vector_maths import dot, exp
 
 
 class Subset(NamedTuple):
@@ -39,18 +40,23 @@ def saturated_log_likelihood(sets: Subset) -> float:
 @vector_kernel
 def log_likelihood(sets: Subset, eta: np.ndarray) -> float:
     """Minus infinity where the risks span more than floating point can hold."""
-    used, died, risk, at_risk = sets.used, sets.died, sets.risk, sets.at_risk
-    total = 0.0
+    used, risk = sets.used, sets.risk
     for i in range(len(eta)):
-        total += died[i] * eta[i]
-    running = 0.0
+        value = exp(eta[i])
+        risk[i] = value if used[i] else 0.0
+    return log_likelihood_of_risks(sets, eta)
+
+
+@vector_kernel
+def log_likelihood_of_risks(sets: Subset, eta: np.ndarray) -> float:
+    """The same, once `sets.risk` holds exp(eta) for the rows in use."""
+    risk, at_risk, running = sets.risk, sets.at_risk, 0.0
     for i in range(len(eta)):
-        risk[i] = math.exp(eta[i]) if used[i] else 0.0
         running += risk[i]
         at_risk[i] = running
-    product = 1.0  # One logarithm serves many deaths.
+    total, product = dot(sets.died, eta, len(eta)), 1.0  # One logarithm serves many deaths.
     for end in sets.ends:
-        product *= at_risk[end]
+        product *= at_risk[np.uint64(end)]
         if not 1e-100 < product < 1e100:
             total -= math.log(product)
             product = 1.0

@@ -10,18 +10,18 @@ import numpy as np
 
 from analysis.errors import InputError
 from analysis.stats import breslow, lasso_solver
-from analysis.stats.breslow import Subset, log_likelihood
+from analysis.stats.breslow import Subset, log_likelihood, log_likelihood_of_risks
 from analysis.stats.jit import vector_kernel
-from analysis.stats.lasso_solver import SIZE, SOLVED, Problem, State, solve
+from analysis.stats.lasso_solver import FULL, PAUSED, SOLVED, Path, Problem
 from analysis.stats.risk_sets import checked_outcome
+from analysis.stats.vector_maths import aligned_zeros, padded_length, project
 from analysis.work import Progress, require_memory, spread
 
-TIGHT = 1e-9  # The largest slope left in the objective, on the standardised scale.
-_FOLD_TOLERANCE = (
-    1e-5  # A fold only helps to choose λ. This is still tighter than glmnet's default.
-)
-_ROW_MULTIPLE = 32  # Rows are padded so that vector loops leave no remainder.
-_FINISHED = -1
+# The largest slope left in the objective, on the standardised scale. It stays above the rounding
+# of the single-precision values, which would otherwise pass for a signal among collinear terms.
+TIGHT = 5e-8
+# A fold only helps to choose λ. This is still more exact than glmnet and adelie are by default.
+_FOLD_TOLERANCE = 5e-5
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,10 @@ class LassoCrossValidation:
 
 @dataclass(frozen=True)
 class _Sample:
-    """Standardised features × rows, in order of falling time and padded with unused rows."""
+    """Standardised features × rows, in order of falling time and padded with unused rows.
+
+    Reading `x` bounds the speed, so it is held in single precision; all sums are in double.
+    """
 
     x: np.ndarray
     scale: np.ndarray
@@ -130,11 +133,14 @@ def cross_validate_lasso(
     whole = _Fit(sample, sample.subset(), TIGHT, progress.part(0, share))
     path = whole.follow(whole.default_lambdas(count, smallest_ratio), may_stop=True)[0]
 
+    silent = progress.silent()
+
     def held_out(label: int) -> tuple[np.ndarray, int]:
-        fit = _Fit(sample, sample.subset(folds != label), _FOLD_TOLERANCE, progress.silent())
+        fit = _Fit(sample, sample.subset(folds != label), _FOLD_TOLERANCE, silent)
         own, etas = fit.follow(fit.default_lambdas(count, smallest_ratio), may_stop=True)
         places = np.interp(-path.lambdas, -own.lambdas, np.arange(len(own.lambdas)))
-        everyone = sample.subset()  # Its working room cannot be shared between threads.
+        # Threads must not share working room.
+        everyone = whole.sets._replace(risk=fit.sets.hazard, at_risk=fit.sets.at_risk)
         loglik = np.empty(len(places))
         _held_out_log_likelihood(everyone, fit.sets, etas, places, fit.state.eta, loglik)
         deaths = len(everyone.ends) - len(fit.sets.ends)
@@ -166,13 +172,13 @@ def _prepare(
         raise ValueError("α must be in (0, 1], and each feature needs a factor of zero or more")
     if not 0 < rows == len(time):
         raise ValueError("Each row needs a time and an event")
-    require_memory(8.0 * (rows + 200) * features, "The lasso", "Start from fewer genes.")
+    require_memory(4.0 * (rows + 400) * features, "The lasso", "Start from fewer genes.")
     order = np.argsort(-time, kind="stable")
-    padded = -(-rows // _ROW_MULTIPLE) * _ROW_MULTIPLE
+    padded = padded_length(rows)
     last_tied, died = np.arange(padded), np.zeros(padded, bool)
     last_tied[:rows] = np.searchsorted(-time[order], -time[order], side="right") - 1
     died[:rows] = event[order]
-    standard, scale = np.zeros((features, padded)), np.empty(features)
+    standard, scale = aligned_zeros(features, padded, np.float32), np.empty(features)
     for start in range(0, features, 128):  # Blocks that fit in the processor's cache.
         block = np.asarray(x[:, start : start + 128].T[:, order], float)
         if not np.isfinite(block).all():
@@ -214,7 +220,9 @@ class _Fit:
                 raise InputError(
                     "The terms that are always kept cannot be fitted together. Keep fewer of them."
                 )
-        scores = np.abs(sample.x @ state.residual)[penalised]
+        scores = np.empty(features)
+        project(sample.x, np.arange(features), features, state.residual, scores)
+        scores = np.abs(scores[penalised])
         state.bound[penalised] = scores
         self.largest = float((scores / lasso[penalised]).max(initial=0.0))
 
@@ -227,20 +235,17 @@ class _Fit:
     def follow(self, lambdas: np.ndarray, may_stop: bool) -> tuple[LassoPath, np.ndarray]:
         """The path, and each row's linear predictor along it. It ends where a fit won't settle."""
         features, padded = self.sample.x.shape
-        record = (
-            np.zeros((len(lambdas), features)),
-            np.empty((len(lambdas), padded)),
-            np.empty(len(lambdas)),
-        )
-        span = (self.null, max(self.saturated - self.null, 1e-300))
-        done, status = 0, SOLVED
-        while status not in (_FINISHED, lasso_solver.STUCK):
-            self.progress.report(done / len(lambdas) if len(lambdas) > 1 else 0)
-            if status == lasso_solver.FULL:
+        count, attainable = len(lambdas), max(self.saturated - self.null, 1e-300)
+        record = np.zeros((count, features)), np.empty((count, padded)), np.empty(count)
+        path = Path(lambdas, may_stop, self.null, attainable, *record)
+        counts = self.state.counts
+        counts[SOLVED], status = 0, PAUSED
+        while status in (PAUSED, FULL):
+            self.progress.report(counts[SOLVED] / count)
+            if status == FULL:
                 self.state = lasso_solver.with_more_room(self.state)
-            status, done = _follow(
-                self.problem, self.sets, self.state, lambdas, done, may_stop, span, record
-            )
+            status = lasso_solver.solve(self.problem, self.sets, self.state, path)
+        done = counts[SOLVED]
         coefficients, etas, explained = (values[:done] for values in record)
         coefficients /= self.sample.scale
         return LassoPath(lambdas[:done], coefficients, explained), etas
@@ -259,33 +264,6 @@ def _centred_lengths(x: np.ndarray, used: np.ndarray, rows: float, out: np.ndarr
 
 
 @vector_kernel
-def _follow(
-    problem: Problem,
-    sets: Subset,
-    state: State,
-    lambdas: np.ndarray,
-    start: int,
-    may_stop: bool,
-    span: tuple[float, float],
-    record: tuple[np.ndarray, np.ndarray, np.ndarray],
-) -> tuple[int, int]:
-    """Solve from `lambdas[start]` on. Returns why it came back, and how many are solved."""
-    coefficients, etas, explained = record
-    for step in range(start, len(lambdas)):
-        status = solve(problem, sets, state, lambdas[step])
-        if status != SOLVED:
-            return status, step
-        for k in range(state.counts[SIZE]):
-            coefficients[step, state.members[k]] = state.beta[k]
-        for i in range(len(state.eta)):
-            etas[step, i] = state.eta[i]
-        now = explained[step] = (state.loglik[0] - span[0]) / span[1]
-        if may_stop and step >= 4 and (now > 0.99 or now - explained[step - 4] < 1e-3 * now):
-            return _FINISHED, step + 1
-    return _FINISHED, len(lambdas)
-
-
-@vector_kernel
 def _held_out_log_likelihood(
     everyone: Subset,
     training: Subset,
@@ -300,4 +278,7 @@ def _held_out_log_likelihood(
         right, share = min(left + 1, len(etas) - 1), places[step] - left
         for i in range(len(eta)):
             eta[i] = (1 - share) * etas[left, i] + share * etas[right, i]
-        out[step] = log_likelihood(everyone, eta) - log_likelihood(training, eta)
+        whole = log_likelihood(everyone, eta)
+        for i in range(len(eta)):
+            training.risk[i] = everyone.risk[i] * training.used[i]
+        out[step] = whole - log_likelihood_of_risks(training, eta) if whole > -np.inf else whole

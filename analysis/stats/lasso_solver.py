@@ -16,13 +16,13 @@ import numpy as np
 
 from analysis.stats.breslow import Subset, information_times, log_likelihood, residuals
 from analysis.stats.jit import vector_kernel
-from analysis.stats.products import accumulate, dot, project
+from analysis.stats.vector_maths import accumulate, aligned_zeros, dot, padded_length, project
 from analysis.work import require_memory
 
 # Places in `State.counts`: active features, rows of the inverse that are built, steps taken at this
-# λ, steps that a fresh inverse would have saved, and multiplications since the last pause.
-SIZE, BUILT, STEPS, WASTED, WORK = range(5)
-SOLVED, PAUSED, FULL, STUCK = range(4)
+# λ, steps that a fresh inverse would have saved, multiplications since the last pause, λs solved.
+SIZE, BUILT, STEPS, WASTED, WORK, SOLVED = range(6)
+FINISHED, PAUSED, FULL, STUCK = range(4)
 _WORK_PER_PAUSE = 300_000_000
 _USUAL_STEPS, _MOST_STEPS = 12, 5_000
 
@@ -50,15 +50,25 @@ class State(NamedTuple):
     inverse: np.ndarray
 
 
+class Path(NamedTuple):
+    lambdas: np.ndarray
+    may_stop: bool
+    null: float  # the log-likelihood at zero
+    attainable: float  # the saturated log-likelihood less that
+    coefficients: np.ndarray  # λ × features, starting as zeros
+    etas: np.ndarray
+    explained: np.ndarray
+
+
 def empty_state(features: int, rows: int) -> State:
     beta, sign, score, bound = np.zeros((4, features))
-    room = min(features, 128)
+    by_row, room = aligned_zeros(4, rows), min(padded_length(features), 128)
     return State(
-        np.zeros(5, np.int64),
+        np.zeros(6, np.int64),
         np.zeros(1),
-        np.zeros(rows),
-        np.zeros(rows),
-        np.empty((2, rows)),
+        by_row[0],
+        by_row[1],
+        by_row[2:],
         bound,
         np.empty(features, np.int64),
         beta,
@@ -108,15 +118,19 @@ def _border(problem: Problem, sets: Subset, state: State, lam: float) -> None:
     own = dot(column, product, rows)
     project(x, members, size, product, cross)
     _times_inverse(inverse, size, cross, u)
-    # The Schur complement is measured along the new direction rather than found by subtraction,
-    # which keeps it positive although the inverse is only approximate.
-    schur = lam * problem.ridge[j]
+    own += lam * problem.ridge[j]
+    schur = own - dot(cross, u, size)
     for k in range(size):
         u[k] = -u[k]
-        schur += lam * problem.ridge[members[k]] * u[k] * u[k]
-    accumulate(x, members, size, u, column)
-    information_times(sets, column, product)
-    schur = max(schur + dot(column, product, rows), 1e-7 * own, 1e-12)
+    if schur < 0.3 * own:
+        # The inverse is only approximate, so a small difference cannot be trusted. Measuring the
+        # Schur complement along the new direction keeps it positive.
+        accumulate(x, members, size, u, column)
+        information_times(sets, column, product)
+        schur = dot(column, product, rows) + lam * problem.ridge[j]
+        for k in range(size):
+            schur += lam * problem.ridge[members[k]] * u[k] * u[k]
+    schur = max(schur, 1e-7 * own, 1e-12)
     for k in range(size):
         inverse[size, k] = inverse[k, size] = u[k] / schur
         cross[k] = 0.5 * u[k] / schur
@@ -156,7 +170,7 @@ def _plan_move(state: State) -> None:
     for k in range(state.counts[SIZE]):
         move[k] = 0.0
     while True:
-        share, first, size = 1.0, -1, state.counts[SIZE]
+        share, first, size = 1.0, np.int64(-1), state.counts[SIZE]
         for k in range(size):
             if sign[k] * direction[k] < 0 and abs(beta[k] + move[k]) < share * abs(direction[k]):
                 share, first = abs((beta[k] + move[k]) / direction[k]), k
@@ -270,11 +284,26 @@ def _admit(problem: Problem, state: State, lam: float, steepest: float) -> bool:
 
 
 @vector_kernel
-def solve(problem: Problem, sets: Subset, state: State, lam: float) -> int:
-    """Work towards the optimum at `lam`. Call again after PAUSED, or with more room after FULL."""
+def _record(state: State, path: Path) -> bool:
+    """Note the solution at this λ. Returns whether the path ends here, by glmnet's rule."""
+    step, explained = state.counts[SOLVED], path.explained
+    for k in range(state.counts[SIZE]):
+        path.coefficients[step, state.members[k]] = state.beta[k]
+    for i in range(len(state.eta)):
+        path.etas[step, i] = state.eta[i]
+    now = explained[step] = (state.loglik[0] - path.null) / path.attainable
+    state.counts[SOLVED], state.counts[STEPS] = step + 1, 0
+    if path.may_stop and step >= 4 and (now > 0.99 or now - explained[step - 4] < 1e-3 * now):
+        return True
+    return step + 1 == len(path.lambdas)
+
+
+@vector_kernel
+def solve(problem: Problem, sets: Subset, state: State, path: Path) -> int:
+    """Work along the path. Call again after PAUSED, or with more room after FULL."""
     counts, admitted = state.counts, False
     while counts[WORK] < _WORK_PER_PAUSE:
-        size = counts[SIZE]
+        size, lam = counts[SIZE], path.lambdas[counts[SOLVED]]
         if size > len(state.inverse):
             return FULL
         if counts[BUILT] < size:
@@ -285,11 +314,10 @@ def solve(problem: Problem, sets: Subset, state: State, lam: float) -> int:
         # The first step at a new λ moves the active features alone: most scores then fall with λ.
         if settled or (counts[STEPS] > 0 and not admitted):
             admitted = _admit(problem, state, lam, steepest)
-            if admitted:
+            if settled and not admitted and _record(state, path):
+                return FINISHED
+            if admitted or settled:
                 continue
-            if settled:
-                counts[STEPS] = 0
-                return SOLVED
         _plan_move(state)
         share = _take_move(problem, sets, state, lam, size)
         if share == 0 or counts[STEPS] > _MOST_STEPS:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.stats.jit import vector_kernel
+from analysis.stats.vector_maths import exp, log1p
 from analysis.work import Progress
 
 # A column is aliased when the earlier ones leave less than this share of its spread unexplained.
@@ -154,12 +155,12 @@ def _evaluate(
     """The deviance, with each row's weighted residual and variance; exact far into the tails."""
     deviance = 0.0
     for i in range(len(eta)):
-        odds = math.exp(-abs(eta[i]))
+        odds = exp(-abs(eta[i]))
         smaller, side = odds / (1 + odds), 2 * y[i] - 1
         right = side * eta[i] > 0
         residual[i] = weights[i] * side * (smaller if right else 1 - smaller)
         variance[i] = weights[i] * smaller * (1 - smaller)
-        deviance += 2 * weights[i] * (math.log(1 + odds) + (0.0 if right else abs(eta[i])))
+        deviance += 2 * weights[i] * (log1p(odds) + (0.0 if right else abs(eta[i])))
     return deviance
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from analysis.stats import breslow
-from analysis.stats.lasso import cross_validate_lasso, fit_lasso, lasso_path
+from analysis.stats.lasso import TIGHT, cross_validate_lasso, fit_lasso, lasso_path
 from analysis.work import CancelledError, Progress
 from tests.shared_data import FIXTURES
 
@@ -117,7 +117,8 @@ def test_every_fit_is_optimal(seed, rows, features, alpha, unpenalised, duplicat
     assert not path.coefficients[0, factors > 0].any()
     assert len(path.lambdas) >= 5
     for lam, beta in zip(path.lambdas, path.coefficients, strict=True):
-        assert optimality_gap(x, time, event, beta, lam, alpha, factors) < 1e-8
+        rounding = np.finfo(np.float32).eps * (1 + abs(beta) @ x.std(axis=0))
+        assert optimality_gap(x, time, event, beta, lam, alpha, factors) < TIGHT + rounding
 
 
 @pytest.mark.parametrize(("name", "ratio"), [("tall", 1e-4), ("wide", 0.01)])

@@ -1,8 +1,46 @@
-"""Products with chosen rows of a matrix, for use inside kernels."""
+"""Arithmetic for use inside kernels, written so that the compiler can vectorise it."""
+
+import math
 
 import numpy as np
 
 from analysis.stats.jit import vector_kernel
+
+_EXP_SERIES = np.array([1 / math.factorial(k) for k in range(12, -1, -1)])
+_ATANH_SERIES = 1 / np.arange(31, 0, -2)
+_LOG_2 = math.log(2)
+
+
+def padded_length(length: int) -> int:
+    """The next length at which vector loops leave no remainder."""
+    return -(-length // 32) * 32
+
+
+def aligned_zeros(rows: int, columns: int, dtype: type = np.float64) -> np.ndarray:
+    """A matrix that starts on a cache line, so that no vector load straddles two."""
+    room: np.ndarray = np.zeros(rows * columns + 16, dtype)
+    start = -room.ctypes.data % 64 // room.itemsize
+    return room[start : start + rows * columns].reshape(rows, columns)
+
+
+@vector_kernel
+def exp(x: float) -> float:
+    """eˣ to 1e-13 or better, as 2ᵏ·eʳ; zero or infinite beyond ±700. `math.exp` stays scalar."""
+    k = np.floor(min(max(x, -700.0), 700.0) / _LOG_2 + 0.5)
+    r, series = x - k * _LOG_2, 0.0
+    for term in _EXP_SERIES:
+        series = series * r + term
+    value = series * np.int64((np.int32(k) + 1023) << 52).view(np.float64)
+    return math.inf if x > 700 else 0.0 if x < -700 else value
+
+
+@vector_kernel
+def log1p(x: float) -> float:
+    """ln(1 + x) for x from 0 to 1, as 2·atanh(x/(2 + x))."""
+    z, series = x / (2 + x), 0.0
+    for term in _ATANH_SERIES:
+        series = series * (z * z) + term
+    return 2 * z * series
 
 
 @vector_kernel
