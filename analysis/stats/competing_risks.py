@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.stats.inference import ChiSquare, score_test
-from analysis.stats.kaplan_meier import greenwood_terms, kaplan_meier, log_log_band
+from analysis.stats.inference import Z95, ChiSquare, score_test
+from analysis.stats.kaplan_meier import greenwood_terms, product_limit
 from analysis.stats.risk_sets import checked_outcome, from_here_on, label_codes, tally
 
 
@@ -34,7 +34,7 @@ class Incidence:
 
 def cumulative_incidence(time: ArrayLike, event: ArrayLike, competing: ArrayLike) -> Incidence:
     time, event = checked_outcome(time, event)
-    free = kaplan_meier(time, event | np.asarray(competing, dtype=bool))
+    free = product_limit(time, event | np.asarray(competing, dtype=bool))
     n, before = free.at_risk, free.before(free.time)
     own = np.bincount(np.searchsorted(free.time, time[event]), minlength=n.size)
     incidence = np.cumsum(before * own / n)
@@ -51,9 +51,10 @@ def cumulative_incidence(time: ArrayLike, event: ArrayLike, competing: ArrayLike
         + np.cumsum(before**2 * own / n * (n - own) / n / n)
         - 2 * sum_of_gaps(own / n / n, before)
     )
-    se, some = np.sqrt(np.maximum(variance, 0.0)), incidence > 0
-    low, high = log_log_band(incidence, se / np.where(some, incidence, 1.0))
-    low, high = np.where(some, low, 0.0), np.where(some, high, 0.0)
+    se = np.sqrt(np.maximum(variance, 0.0))
+    inside = np.where((incidence > 0) & (incidence < 1 - 1e-12), incidence, 0.5)
+    power = np.exp(Z95 * se / -(inside * np.log(inside)))
+    low, high = incidence**power, incidence ** (1 / power)
     return Incidence(free.time, incidence, se, low, high, bool(free.survival[-1] == 0))
 
 

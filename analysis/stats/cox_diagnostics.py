@@ -7,7 +7,7 @@ import numpy as np
 
 from analysis.stats.cox import CoxFit
 from analysis.stats.inference import Z95, ChiSquare, score_test
-from analysis.stats.kaplan_meier import kaplan_meier
+from analysis.stats.kaplan_meier import product_limit
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def proportional_hazards_test(
 
 def _transformed_time(fit: CoxFit) -> np.ndarray:
     sets = fit.likelihood.sets
-    return 1 - kaplan_meier(sets.time, sets.event).before(sets.time[sets.event])
+    return 1 - product_limit(sets.time, sets.event).before(sets.time[sets.event])
 
 
 def _standard_residuals(fit: CoxFit) -> np.ndarray:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from analysis.stats.competing_risks import cumulative_incidence, gray_test
-from analysis.stats.kaplan_meier import kaplan_meier, median_follow_up
+from analysis.stats.kaplan_meier import kaplan_meier, median_follow_up, product_limit
 from analysis.stats.logrank import logrank, pairwise_logrank
 from analysis.stats.multiplicity import benjamini_hochberg, bonferroni, holm
 from tests.survival_answers import DATA, OUTCOME, R, assert_matches
@@ -59,3 +59,7 @@ def test_corrections_match_r():
     assert_matches(
         [benjamini_hochberg(p), holm(p), bonferroni(p)], [r["bh"], r["holm"], r["bonferroni"]]
     )
+
+
+def test_the_quick_curve_is_the_reported_one():
+    assert_matches(product_limit(*OUTCOME).survival, kaplan_meier(*OUTCOME).survival)

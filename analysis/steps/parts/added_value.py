@@ -12,7 +12,7 @@ from analysis.errors import InputError, listed
 from analysis.results.figures import Figure
 from analysis.results.tables import Column, Table, p_words
 from analysis.stats.inference import ChiSquare
-from analysis.steps.parts.cox_model import CoxModel, forest_figure, terms_table
+from analysis.steps.parts.cox_model import CoxModel, estimate_words, forest_figure, terms_table
 from analysis.steps.parts.design import Term, design_of, term_variables, variable_term
 
 _COMPARISON_COLUMNS = {
@@ -63,15 +63,15 @@ def added_value(
     lacking = f"The adjusted model leaves out {np.sum(~rows)} patients with a missing value."
     return AddedValue(
         test,
-        gain_words(score.name, covariates, test.p),
+        term_words(model, term),
         (terms_table(model.design, model.estimates, "adjusted", title), gain_table(model, [term])),
         (forest_figure(model.design, model.estimates, "adjusted", title),),
         (*model.notes(), *([] if rows.all() else [lacking])),
     )
 
 
-def gain_table(model: CoxModel, added: Sequence[Term], p: float | None = None) -> Table:
-    """The model with and without these terms; `p` replaces the test's own."""
+def gain_table(model: CoxModel, added: Sequence[Term]) -> Table:
+    """The model with and without these terms."""
     test, rows = model.gain_of(added), []
     for one in (model.without(added), model):
         name, fit = " + ".join(term.name for term in one.design.terms) or "no terms", one.fit
@@ -80,7 +80,7 @@ def gain_table(model: CoxModel, added: Sequence[Term], p: float | None = None) -
         rows, columns=["model", "n", "events", "coefficients", "loglik", "c_index"]
     )
     frame["statistic"], frame["df"] = [np.nan, test.statistic], [np.nan, test.df]
-    frame["p"] = [np.nan, test.p if p is None else p]
+    frame["p"] = [np.nan, test.p]
     note = (
         "Both models are fitted to the same patients, and C is measured on them, which flatters it."
     )
@@ -89,15 +89,27 @@ def gain_table(model: CoxModel, added: Sequence[Term], p: float | None = None) -
     )
 
 
-def gain_words(name: str, covariates: Sequence[str], p: float) -> str:
-    others = and_words(covariates)
+def term_words(model: CoxModel, term: Term) -> str:
+    """What a term adds to the others: by its hazard ratio if it has one, else as a whole."""
+    others = [other.name for other in model.design.without([term]).terms]
+    positions = model.design.positions(term)
+    if len(positions) != 1 or not model.fit.estimable[positions[0]]:
+        return gain_words(term.name, others, model.gain_of([term]).p)
+    estimate = model.estimates.iloc[positions[0]]
+    name = term.name if len(term.variables) == 1 else f"The interaction {term.name}"
+    contrast = f"{term.levels[0]} against {term.reference}, " if term.reference else ""
+    return gain_words(name, others, estimate["p"], contrast + estimate_words(estimate))
+
+
+def gain_words(name: str, covariates: Sequence[str], p: float, evidence: str = "") -> str:
+    others, evidence = and_words(covariates), evidence or f"likelihood-ratio {p_words(p)}"
     if np.isnan(p):
         return f"What {name} adds to {others} cannot be tested in these patients."
     if not covariates:
         verdict = "is associated with" if p < 0.05 else "shows no association with"
-        return f"{name} {verdict} survival (likelihood-ratio {p_words(p)})."
+        return f"{name} {verdict} survival: {evidence}."
     verdict = "adds prognostic information to" if p < 0.05 else "shows no added value over"
-    return f"{name} {verdict} {others} in this cohort (likelihood-ratio {p_words(p)})."
+    return f"{name} {verdict} {others} in this cohort: {evidence}."
 
 
 def and_words(names: Sequence[str]) -> str:

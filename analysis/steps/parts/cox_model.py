@@ -46,6 +46,11 @@ class CoxModel:
     def without(self, terms: Collection[Term]) -> "CoxModel":
         return replace(self, design=self.design.without(terms))
 
+    def take(self, rows: np.ndarray) -> "CoxModel":
+        strata = None if self.strata is None else self.strata[rows]
+        design, survival = self.design.take(rows), self.survival.take(rows)
+        return replace(self, design=design, survival=survival, strata=strata)
+
     def gain_of(self, terms: Collection[Term]) -> ChiSquare:
         """The likelihood-ratio test of these terms, given the others."""
         return self.fit.gain_over(self.without(terms).fit)

@@ -54,8 +54,10 @@ class Design:
     def without(self, terms: Collection[Term]) -> "Design":
         return self.only(term for term in self.terms if term not in terms)
 
-    def involving(self, variables: Collection[str]) -> list[Term]:
-        return [term for term in self.terms if any(name in variables for name in term.variables)]
+    def take(self, rows: np.ndarray) -> "Design":
+        """The same columns for the patients of this mask."""
+        terms = tuple(replace(term, values=term.values[rows]) for term in self.terms)
+        return Design(terms, int(rows.sum()))
 
     def reference_words(self) -> str:
         """A sentence that names the reference levels, or nothing where there are none."""
@@ -99,7 +101,7 @@ def design_of(
         )
         for size in range(1, len(parts) + 1):
             for factors in combinations(parts, size):
-                expanded.setdefault(frozenset(factors), _product([single[f] for f in factors]))
+                expanded.setdefault(frozenset(factors), product_term([single[f] for f in factors]))
     return Design(tuple(sorted(expanded.values(), key=lambda t: len(t.variables))), len(cohort))
 
 
@@ -129,7 +131,7 @@ def strata_of(cohort: Cohort, names: Sequence[str]) -> np.ndarray | None:
     return np.unique(codes, axis=1, return_inverse=True)[1].ravel() if codes else None
 
 
-def _product(factors: Sequence[Term]) -> Term:
+def product_term(factors: Sequence[Term]) -> Term:
     if len(factors) == 1:
         return factors[0]
     values = factors[0].values

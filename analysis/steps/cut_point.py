@@ -1,0 +1,168 @@
+"""The cut of a marker that best separates survival, with a p-value corrected for the search."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.data.cohort import Cohort
+from analysis.data.survival import Survival
+from analysis.data.variable import Variable
+from analysis.errors import InputError
+from analysis.options import NumberRef, option
+from analysis.results.figures import Axis, Figure, Line, Plot, Points, Rule
+from analysis.results.result import Marker, Outputs, Result
+from analysis.results.tables import Column, Table, number_text, p_words
+from analysis.stats.cut_point import BestCuts, best_cuts, cut_profile, formulas_hold, permutation_p
+from analysis.steps.frame.analysis import Analysis, SurvivalOptions
+from analysis.steps.frame.context import Context
+from analysis.steps.parts.cox_model import CoxModel, estimate_words, require_events
+from analysis.steps.parts.design import design_of
+from analysis.steps.parts.survival_curves import GroupCurves
+
+_SHUFFLES = 9999
+_COLUMNS = {
+    "cut": Column("Best cut"),
+    "p_corrected": Column("Corrected p", "p"),
+    "hr": Column("HR for each unit"),
+    "p_continuous": Column("Its p", "p"),
+    "statistic": Column("Largest |z|"),
+    "p_lausen_1992": Column("Lausen 1992", "p"),
+    "p_lausen_1994": Column("Lausen 1994", "p"),
+    "p_permutation": Column("Permutation", "p"),
+}
+
+
+class Options(SurvivalOptions):
+    marker: NumberRef = option(..., "Marker", "The score or gene to cut in two.")
+    smallest_group: float = option(
+        0.1,
+        "Smallest group",
+        "The least share of the patients on either side of the cut.",
+        rare=True,
+        ge=0.05,
+        le=0.45,
+    )
+
+
+@dataclass(frozen=True)
+class Cut:
+    marker: str
+    search: BestCuts
+
+    @property
+    def value(self) -> float:
+        return float(self.search.cut[0])
+
+    def groups(self, cohort: Cohort) -> Variable:
+        values = cohort.variable(self.marker).numbers()
+        codes = np.where(np.isnan(values), -1, values > self.value)
+        groups = pd.Categorical.from_codes(codes, ["low", "high"])
+        return Variable(self.marker, pd.Series(groups, index=cohort.samples))
+
+    def apply(self, cohort: Cohort) -> Outputs:
+        return Outputs(variables=self.groups(cohort).values.to_frame("group"))
+
+
+def fit(context: Context, options: Options) -> Cut:
+    cohort, survival = context.survival([options.marker])
+    require_events(survival)
+    values = cohort.variable(options.marker).numbers()
+    search = best_cuts(values[None], survival.time, survival.event, options.smallest_group)
+    if np.isnan(search.cut[0]):
+        raise InputError(
+            f"No cut of {options.marker} leaves {options.smallest_group:.0%} of the patients on each "
+            "side with survival to compare: too many share one value. Choose another marker, or "
+            "lower 'smallest_group'."
+        )
+    return Cut(options.marker, search)
+
+
+def run(context: Context, options: Options) -> Result:
+    cut = fit(context, options)
+    cohort, survival = context.survival([options.marker])
+    values, search = cohort.variable(options.marker).numbers(), cut.search
+    sample = (values, survival.time, survival.event, options.smallest_group)
+    shuffled_p = permutation_p(*sample, _SHUFFLES, context.seed, context.progress)
+    by_formula = bool(formulas_hold(survival.event.sum(), options.smallest_group))
+    p = float(search.p_corrected[0]) if by_formula else shuffled_p
+    continuous = CoxModel(design_of(cohort, [options.marker]), survival).estimates.iloc[0]
+    row = {"cut": cut.value, "p_corrected": p, **continuous[["hr", "low", "high"]]}
+    corrections = {
+        "statistic": np.abs(search.z),
+        "p_lausen_1992": search.p_lausen_1992,
+        "p_lausen_1994": search.p_lausen_1994,
+        "p_permutation": shuffled_p,
+    }
+    curves = GroupCurves.of(cut.groups(cohort), survival)
+    return Result(
+        finding=f"{_verdict(cut, p)} As a continuous marker: {estimate_words(continuous)}.",
+        methods=_methods(options, survival, by_formula),
+        tables=(
+            Table(
+                "cut",
+                "The best cut, and the marker left uncut",
+                pd.DataFrame([row | {"p_continuous": continuous["p"]}]),
+                _COLUMNS,
+                "The low group is at or below the cut.",
+            ),
+            curves.table(),
+            Table(
+                "corrections", "Ways to correct for the search", pd.DataFrame(corrections), _COLUMNS
+            ),
+        ),
+        figures=(curves.figure(f"Corrected {p_words(p)}"), _profile(cut, *cut_profile(*sample))),
+        notes=(
+            "The cut was chosen to part these patients' curves, so they lie further apart than "
+            "they would in new patients. The hazard ratio of the uncut marker has no such bias.",
+        ),
+        references=("lausen-schumacher-1992", "hothorn-lausen-2003"),
+        outputs=cut.apply(context.everyone),
+        marker=Marker(
+            options.marker, values, cut.value, survival.time, survival.event, survival.unit
+        ),
+        remark=(11,),
+    )
+
+
+def _verdict(cut: Cut, p: float) -> str:
+    where = f"The best cut of {cut.marker}, at {number_text(cut.value)},"
+    if not p < 0.05:
+        return f"{where} does no better than chance (corrected {p_words(p)})."
+    side = "shorter" if cut.search.z[0] > 0 else "longer"
+    return f"{where} separates survival, {side} above it (corrected {p_words(p)})."
+
+
+def _profile(cut: Cut, cuts: np.ndarray, z: np.ndarray) -> Figure:
+    best = Points(cut.search.cut, np.abs(cut.search.z), colour=1)
+    marks = (Line(cuts, np.abs(z)), best, Rule("x", cut.value))
+    plot = Plot(marks, Axis(f"Cut of {cut.marker}"), Axis("Standardised log-rank statistic |z|"))
+    caption = "A broad or double peak means that the place of the best cut is uncertain."
+    return Figure("search", "Every cut that was tried", (plot,), caption)
+
+
+def _methods(options: Options, survival: Survival, by_formula: bool) -> str:
+    correction = (
+        "by the smaller of the two conservative approximations of Lausen and colleagues"
+        if by_formula
+        else f"by {_SHUFFLES:,} permutations, as the events are too few for the approximations"
+    )
+    return (
+        f"Every cut of {options.marker} that leaves at least {options.smallest_group:.0%} of the "
+        f"{survival.time.size:,} patients on each side was tried, and the one with the largest "
+        f"standardised log-rank statistic for '{survival.name}' was kept. Its p-value was corrected "
+        f"for the search {correction}. The uncut marker was tested in a Cox model."
+    )
+
+
+ANALYSIS = Analysis(
+    "Best cut-point",
+    "Survival",
+    "Where does a marker best split the patients, and is that better than chance?",
+    Options,
+    run,
+    fit,
+    learns="outcomes",
+    gives=("variables",),
+    needs=("endpoint",),
+)

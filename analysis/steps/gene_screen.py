@@ -1,0 +1,285 @@
+"""A Cox model for every gene, with corrections for the number of genes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from analysis.data.layer import Layer
+from analysis.data.survival import Survival
+from analysis.options import GenesRef, GroupRef, TermRef, option
+from analysis.results.figures import Axis, Bars, Figure, Plot, Rule
+from analysis.results.result import GeneList, Outputs, Result
+from analysis.results.tables import Column, Table
+from analysis.stats.blocks import joined
+from analysis.stats.cox import hazard_ratios
+from analysis.stats.cox_likelihood import Ties
+from analysis.stats.cox_screen import CoxScreen, Reason, cox_screen
+from analysis.stats.cut_point import best_cuts, formulas_hold
+from analysis.stats.multiplicity import benjamini_hochberg, bonferroni
+from analysis.steps.frame.analysis import Analysis, Fixed, LayerOptions, SurvivalOptions
+from analysis.steps.frame.context import Context
+from analysis.steps.parts import survival_options as shared
+from analysis.steps.parts.added_value import and_words
+from analysis.steps.parts.cox_model import require_events
+from analysis.steps.parts.design import design_of, strata_of, term_variables
+from analysis.steps.parts.volcano import volcano_figure
+from analysis.work import Progress, spread
+
+T = TypeVar("T")
+
+_SMALLEST_GROUP = 0.1
+_FEW = "Rests on a few patients"
+_REASONS = {
+    Reason.NONE: "",
+    Reason.NO_EVENTS: "No events among the patients with a value",
+    Reason.CONSTANT: "Constant",
+    Reason.ALIASED: "No variation beyond the covariates among those at risk",
+    Reason.INFINITE: "Infinite coefficient",
+}
+_MEASURES = {
+    "q": "false discovery rate",
+    "bonferroni": "Bonferroni-corrected p",
+    "p": "uncorrected p",
+}
+_DIRECTIONS = {"both": "", "risk": ", hazard ratio above 1", "protective": ", hazard ratio below 1"}
+_COLUMNS = {
+    "bonferroni": Column("p (Bonferroni)", "p"),
+    "z": Column("z"),
+    "cut": Column("Best cut"),
+    "p_cut": Column("Its corrected p", "p"),
+    "q_cut": Column("Its q (FDR)", "p"),
+}
+
+
+class Options(LayerOptions, SurvivalOptions):
+    adjust: list[TermRef] = option(
+        [], "Adjust for", "Variables in every gene's model, such as age."
+    )
+    genes: GenesRef | None = option(None, "Genes", "By default, all in the layer.", rare=True)
+    select: Literal["q", "bonferroni", "p"] = option(
+        "q", "Select genes by", "q is the false discovery rate; p is not corrected."
+    )
+    level: float = option(0.05, "Below", "The genes below this make the step's list.", gt=0, le=1)
+    direction: Literal["both", "risk", "protective"] = option(
+        "both", "Direction", "Risk genes are higher in patients with earlier events.", rare=True
+    )
+    strata: list[GroupRef] = shared.STRATA
+    ties: Ties = shared.TIES
+    cut_points: bool = option(
+        False, "Best cut-points", "Also each gene's best cut, unadjusted, with its corrected p."
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Screened:
+    layer: Layer
+    survival: Survival
+    screen: CoxScreen
+    frame: pd.DataFrame  # In the layer's order.
+    ranking: np.ndarray  # The genes that may be selected, strongest first.
+    selected: np.ndarray
+
+    def outputs(self, options: Options) -> Outputs:
+        names, beta = self.frame["gene"].to_numpy(), self.screen.beta
+
+        def listing(direction: str, side: np.ndarray) -> GeneList:
+            ranked = self.ranking[side[self.ranking]]
+            chosen = tuple(names[ranked[self.selected[ranked]]])
+            return GeneList(chosen, _rule(options, direction), tuple(names[ranked]), self.frame)
+
+        return Outputs(
+            genes={
+                "": listing(options.direction, ~np.isnan(beta)),
+                "risk": listing("risk", beta > 0),
+                "protective": listing("protective", beta < 0),
+            }
+        )
+
+
+def fit(context: Context, options: Options) -> Fixed:
+    return Fixed(_screen(context, options).outputs(options))
+
+
+def run(context: Context, options: Options) -> Result:
+    screened = _screen(context, options)
+    screen, frame = screened.screen, screened.frame
+    tested = int(np.count_nonzero(screen.reason == Reason.NONE))
+    note = (
+        "Hazard ratios are for one log2 unit. Those of the top genes are exaggerated by selection."
+    )
+    by_p = frame.sort_values("p", kind="stable", ignore_index=True)
+    return Result(
+        finding=_finding(options, screened, tested),
+        methods=_methods(options, screened, tested),
+        tables=(Table("genes", "Cox model of each gene", by_p, _COLUMNS, note),),
+        figures=(_volcano(screened), _histogram(screen.p)) if tested else (),
+        notes=_notes(frame),
+        references=("cox-1972", "benjamini-hochberg-1995")
+        + options.cut_points * ("hothorn-lausen-2003",),
+        outputs=screened.outputs(options),
+    )
+
+
+def _screen(context: Context, options: Options) -> _Screened:
+    variables = [*term_variables(options.adjust), *options.strata]
+    cohort, survival = context.survival(variables, [options.layer])
+    layer = context.features(cohort.layer(options.layer), options.genes)
+    z, strata = design_of(cohort, options.adjust).x, strata_of(cohort, options.strata)
+    require_events(survival, z.shape[1] + 1)
+    fit_block = partial(
+        cox_screen,
+        time=survival.time,
+        event=survival.event,
+        covariates=z,
+        strata=strata,
+        ties=options.ties,
+        progress=context.progress.silent(),
+    )
+    share = 0.5 if options.cut_points else 1.0
+    screen = _each_block(layer, fit_block, context.progress.part(0, share, "Fitting each gene"))
+    columns = _statistics(screen)
+    if options.cut_points:
+        columns |= _cut_points(context, layer, survival, screen.events)
+    wanted = {
+        "both": ~np.isnan(screen.beta),
+        "risk": screen.beta > 0,
+        "protective": screen.beta < 0,
+    }
+    eligible = wanted[options.direction] & ~screen.rests_on_few
+    ranking = np.argsort(-np.abs(columns["z"]), kind="stable")
+    selected = eligible & (columns[options.select] < options.level)
+    frame = pd.DataFrame({
+        "gene": np.array(layer.names, dtype=object),
+        **columns,
+        "selected": selected,
+        "symbol": layer.symbols,
+        "reason": np.array([_REASONS[reason] for reason in Reason], dtype=object)[screen.reason],
+        "caution": np.array(["", _FEW], dtype=object)[screen.rests_on_few.astype(int)],
+    })  # fmt: skip
+    return _Screened(layer, survival, screen, frame, ranking[eligible[ranking]], selected)
+
+
+def _statistics(screen: CoxScreen) -> dict[str, np.ndarray]:
+    (hr, low, high), p = hazard_ratios(screen.beta, screen.se), screen.p
+    return {
+        "n": screen.n,
+        "beta": screen.beta,
+        "se": screen.se,
+        "hr": hr,
+        "p": p,
+        "q": benjamini_hochberg(p),
+        "low": low,
+        "high": high,
+        "z": screen.beta / screen.se,
+        "bonferroni": bonferroni(p),
+    }
+
+
+def _each_block(layer: Layer, work: Callable[[np.ndarray], T], progress: Progress) -> T:
+    return joined(
+        spread(lambda span: work(layer.log2(span)), layer.spans() or [slice(0)], progress)
+    )
+
+
+def _cut_points(
+    context: Context, layer: Layer, survival: Survival, events: np.ndarray
+) -> dict[str, np.ndarray]:
+    cuts = _each_block(
+        layer,
+        lambda values: best_cuts(values, survival.time, survival.event, _SMALLEST_GROUP),
+        context.progress.part(0.5, 1, "Searching each gene's cuts"),
+    )
+    enough = formulas_hold(events, _SMALLEST_GROUP)
+    if lacking := np.count_nonzero(~enough & ~np.isnan(cuts.cut)):
+        context.notes.append(
+            f"The best cuts of {lacking:,} genes have no p-value: the correction needs 30 events. "
+            "The cut-point analysis gives one by permutation, for one gene at a time."
+        )
+    p = np.where(enough, cuts.p_corrected, np.nan)
+    return {"cut": cuts.cut, "p_cut": p, "q_cut": benjamini_hochberg(p)}
+
+
+def _rule(options: Options, direction: str) -> str:
+    adjusted = f", adjusted for {and_words(options.adjust)}" if options.adjust else ""
+    limit = f"{_MEASURES[options.select]} below {options.level:g}"
+    return f"{limit}{_DIRECTIONS[direction]}{adjusted}{shared.strata_words(options.strata)}"
+
+
+def _finding(options: Options, screened: _Screened, tested: int) -> str:
+    beta, rule = screened.screen.beta[screened.selected], _rule(options, options.direction)
+    if beta.size == 0:
+        return f"None of the {tested:,} genes tested passes the rule ({rule})."
+    best = and_words(list(screened.frame["gene"].to_numpy()[screened.ranking[: min(beta.size, 3)]]))
+    by_chance = tested * options.level / (1 if options.direction == "both" else 2)
+    chance = f" About {by_chance:,.0f} would pass by chance." if options.select == "p" else ""
+    return (
+        f"{beta.size:,} of {tested:,} genes pass the rule ({rule}): {np.sum(beta > 0):,} go with "
+        f"shorter survival and {np.sum(beta < 0):,} with longer, led by {best}.{chance}"
+    )
+
+
+def _notes(frame: pd.DataFrame) -> tuple[str, ...]:
+    notes = []
+    if len(counts := frame["reason"][frame["reason"] != ""].value_counts()):
+        reasons = "; ".join(f"{reason.lower()}: {count:,}" for reason, count in counts.items())
+        notes.append(f"{counts.sum():,} genes have no estimate and count as no test ({reasons}).")
+    if few := np.count_nonzero(frame["caution"] != ""):
+        notes.append(
+            f"The estimates of {few:,} genes rest on a few outlying patients, which makes their "
+            "p-values too small. They are marked, never selected, and left out of the volcano plot."
+        )
+    return tuple(notes)
+
+
+def _volcano(screened: _Screened) -> Figure:
+    screen = screened.screen
+    return volcano_figure(
+        np.where(screen.rests_on_few, np.nan, screen.beta / np.log(2)),
+        screen.p,
+        screened.frame["gene"].to_numpy(),
+        screened.selected,
+        "log2 hazard ratio for one unit",
+        ("Longer survival", "Shorter survival"),
+    )
+
+
+def _histogram(p: np.ndarray) -> Figure:
+    counts, edges = np.histogram(p[~np.isnan(p)], 20, (0, 1))
+    marks = (Bars(edges[:-1] + 0.025, counts, width=0.047), Rule("y", counts.mean(), "By chance"))
+    caption = "With no signal the bars are level. A peak at the left means that there is some."
+    return Figure(
+        "p_values", "The p-values", (Plot(marks, Axis("p", (0, 1)), Axis("Genes")),), caption
+    )
+
+
+def _methods(options: Options, screened: _Screened, tested: int) -> str:
+    survival = screened.survival
+    cuts = (
+        " Each gene's best cut was found by maximally selected log-rank statistics, without "
+        "adjustment, and its p-value corrected for the search."
+    )
+    return (
+        f"For each of {len(screened.frame):,} features of the layer {screened.layer.name}, on the "
+        f"log2 scale, a Cox model of '{survival.name}' was fitted to those of the "
+        f"{survival.time.size:,} patients ({survival.event.sum():,} events) who had a value, with "
+        f"{options.ties.capitalize()}'s method for ties. The {tested:,} Wald p-values were corrected "
+        "by the methods of Benjamini and Hochberg and of Bonferroni. The rule for selection was: "
+        f"{_rule(options, options.direction)}.{cuts if options.cut_points else ''}"
+    )
+
+
+ANALYSIS = Analysis(
+    "Survival screen of all genes",
+    "Find genes",
+    "Which genes are linked to survival?",
+    Options,
+    run,
+    fit,
+    learns="outcomes",
+    gives=("genes",),
+    needs=("layer", "endpoint"),
+)

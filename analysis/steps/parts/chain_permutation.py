@@ -1,0 +1,50 @@
+"""An honest p-value for groups that these same patients' outcomes shaped."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.data.cohort import Cohort
+from analysis.errors import InputError
+from analysis.steps.frame.context import Context
+from analysis.work import derive_seed, spread
+
+_ENOUGH = 50
+_AT_ONCE = 16
+
+
+@dataclass(frozen=True)
+class Permutation:
+    p: float
+    shuffles: int
+
+
+def chain_p(
+    context: Context, cohort: Cohort, naive_p: Callable[[Context], float], shuffles: int
+) -> Permutation:
+    """How often the whole chain, learnt again on shuffled outcomes, gives as small a `naive_p`.
+
+    It stops once that has happened 50 times, which keeps the p-value valid (Besag and Clifford
+    1991). A shuffle on which the chain finds nothing does not count as a match.
+    """
+    observed = naive_p(context)
+    if np.isnan(observed):
+        return Permutation(np.nan, 0)
+
+    def matches(number: int) -> bool:
+        try:
+            shuffled = context.shuffled(cohort, derive_seed(context.seed, "shuffle", number))
+        except InputError:
+            return False
+        return naive_p(shuffled) <= observed * (1 + 1e-9)
+
+    found: list[bool] = []
+    for start in range(0, shuffles, _AT_ONCE):
+        end = min(start + _AT_ONCE, shuffles)
+        progress = context.progress.part(start / shuffles, end / shuffles, "Shuffling the outcomes")
+        found += spread(matches, range(start, end), progress)
+        if sum(found) >= _ENOUGH:
+            needed = int(np.flatnonzero(found)[_ENOUGH - 1]) + 1
+            return Permutation(_ENOUGH / needed, needed)
+    return Permutation((1 + sum(found)) / (1 + shuffles), shuffles)

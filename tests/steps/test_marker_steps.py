@@ -1,0 +1,87 @@
+"""The steps cut-point, survival-accuracy and gene-screen."""
+
+import numpy as np
+import pytest
+
+from analysis.errors import InputError
+from tests.studies import make_cohort, run_one, run_steps
+from tests.survival_answers import DATA, GENES, OUTCOME, R, assert_matches
+
+COHORT = make_cohort(
+    GENES, *OUTCOME, x=DATA.x, age=DATA.age, site=DATA.site, shift=DATA.shift, risk=DATA.risk
+)
+
+
+def test_cut_point_matches_maxstat():
+    result, (cut, _, *ps) = run_one(COHORT, "cut-point", marker="g0"), R["cuts"][0]
+    assert list(result.table("cut"))[:3] == ["cut", "p_corrected", "hr"]
+    assert_matches(
+        result.table("cut").iloc[0, :3], [cut, min(ps), np.exp(R["screen"]["efron"][0][1])], 1e-6
+    )
+    assert ((result.outputs.variables["group"] == "high") == (GENES[0] > cut)).all()
+    assert len(result.outputs.saw) == 70
+
+
+def test_few_events_get_the_permutation_p_and_missing_markers_no_group():
+    result = run_one(COHORT, "cut-point", marker="g3")
+    assert result.table("cut")["p_corrected"][0] == result.table("corrections")["p_permutation"][0]
+    assert (result.outputs.variables["group"].isna() == np.isnan(GENES[3])).all()
+
+
+def test_a_constant_marker_has_no_cut():
+    with pytest.raises(InputError, match="too many share one value"):
+        run_one(make_cohort(None, *OUTCOME, x=np.ones(70)), "cut-point", marker="x")
+
+
+def test_accuracy_matches_r():
+    result = run_one(COHORT, "survival-accuracy", marker="x", versus="shift", times=[8, 12])
+    rows = result.table("performance").fillna({"time": 0}).set_index(["score", "metric", "time"])
+    ours = rows[["estimate", "se"]].T
+    assert_matches(ours["x", "c_index", 0], R["concordance"]["harrell"])
+    assert_matches(ours["x", "uno_c", 12], R["concordance"]["uno"])
+    r = R["accuracy"]["time"]
+    assert_matches(ours["shift", "auc", 8], [r["auc"][1], r["auc_se"][1]])
+    assert_matches(result.table("comparison")["difference"][2], r["auc"][0] - r["auc"][1])
+    brier = rows["estimate"].xs(("brier", 8), level=("metric", "time"))
+    assert brier["x"] < brier["No marker"] < brier["shift"]
+
+
+def test_the_direction_is_the_user_s():
+    cohort = make_cohort(None, *OUTCOME, x=-DATA.x)
+    assert "protective" in run_one(cohort, "survival-accuracy", marker="x").notes[0]
+    turned = run_one(cohort, "survival-accuracy", marker="x", protective=["x"])
+    assert_matches(turned.table("performance")["estimate"][0], R["concordance"]["harrell"][0])
+    with pytest.raises(InputError, match="No patient was followed beyond"):
+        run_one(cohort, "survival-accuracy", marker="x", times=[1000])
+
+
+def test_screen_matches_r():
+    result = run_one(COHORT, "gene-screen", adjust=["x", "age"], strata=["site"], cut_points=True)
+    genes = result.table("genes").sort_values("gene")
+    assert list(genes)[:7] == ["gene", "n", "beta", "se", "hr", "p", "q"]
+    assert_matches(genes[["n", "beta", "se"]], R["screen"]["adjusted"], 1e-6)
+    assert_matches(genes["cut"], np.array(R["cuts"])[:, 0])
+    assert genes["p_cut"].isna().tolist() == [False, False, False, True, False]
+
+
+def test_screen_lists_signal_and_not_outliers():
+    outlier = np.arange(70) == np.argmin(np.where(DATA.event == 1, DATA.time, 99))
+    values = np.array([DATA.x, -DATA.x + DATA.shift, DATA.shift, np.ones(70), outlier])
+    result = run_one(make_cohort(values, *OUTCOME), "gene-screen")
+    lists, genes = result.outputs.genes, result.table("genes").set_index("gene")
+    assert (lists["risk"].genes, lists["protective"].genes) == (("g0",), ("g1",))
+    assert lists[""].top(5)[2:] == ("g2",)
+    assert genes["reason"]["g3"] == "Constant"
+    assert genes["q"]["g4"] < 0.05 and genes["caution"]["g4"]
+
+
+def test_screen_of_nothing_but_constant_genes_finishes():
+    assert (
+        "None of the 0" in run_one(make_cohort(np.ones((3, 70)), *OUTCOME), "gene-screen").finding
+    )
+
+
+def test_a_screen_of_genes_chosen_on_the_same_patients_is_withheld():
+    first = {"id": "first", "analysis": "gene-screen"}
+    results = run_steps(COHORT, first, {"analysis": "gene-screen", "genes": "first"})
+    assert results["gene-screen"].finding.startswith("Not computed")
