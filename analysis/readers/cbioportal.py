@@ -7,6 +7,7 @@ from analysis.errors import ChoiceNeededError, InputError, unknown
 from analysis.readers.clinical import read_patients
 from analysis.readers.spec import TableFile
 from analysis.readers.table import Table, open_grid
+from analysis.work import Progress
 
 _PROFILES = ("mrna", "rna_seq", "expression", "mirna", "rppa", "protein", "methylation", "cna")
 
@@ -39,8 +40,11 @@ def profile_file(folder: Path, name: str | None) -> Path:
     return folder / (name or names[0])
 
 
-def read_study_clinical(folder: Path, spec: TableFile) -> ClinicalTable:
-    tables = [read_patients(Table.of(open_grid(path), spec)) for path in clinical_files(folder)[:2]]
+def read_study_clinical(folder: Path, spec: TableFile, progress: Progress) -> ClinicalTable:
+    tables = [
+        read_patients(Table.of(open_grid(path), spec), progress)
+        for path in clinical_files(folder)[:2]
+    ]
     if not tables:
         raise InputError(f"The study {folder.name} has no data_clinical file.")
     samples, patients = tables[0].frame, tables[-1].frame

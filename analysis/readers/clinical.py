@@ -14,6 +14,7 @@ from analysis.readers import limits
 from analysis.readers.cells import MISSING, Notation, is_number
 from analysis.readers.table import Table, repeated
 from analysis.readers.vocabulary import ANY_ID, PATIENT_ID, SAMPLE_ID, names_ids, words
+from analysis.work import Progress
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
@@ -44,10 +45,10 @@ def id_column(table: Table) -> int:
     return max(range(len(table.names)), key=merit)
 
 
-def read_patients(table: Table) -> ClinicalTable:
+def read_patients(table: Table, progress: Progress) -> ClinicalTable:
     limits.require_at_most(len(table.names), limits.MOST_CLINICAL_COLUMNS, "columns", table.place)
     key = id_column(table)
-    rows = table.rows()
+    rows = table.rows(progress)
     limits.require_at_most(len(rows), limits.MOST_SAMPLES, "rows of patients", table.place)
     if unnamed := [row.line for row in rows if not row.cells[key]]:
         if len(unnamed) == len(rows):

@@ -66,14 +66,14 @@ def _parse(
             first, digits, decimals, fits = at, 0, 0, True
             while _ZERO <= text[at] <= _NINE:
                 fits &= digits < 9 * 10**17
-                digits = 10 * digits + (np.int64(text[at]) - _ZERO)
+                digits = 10 * digits + (int(text[at]) - _ZERO)
                 at += one
             has_digits = at != first
             if text[at] == mark:
                 at += one
                 while _ZERO <= text[at] <= _NINE:
                     fits &= digits < 9 * 10**17
-                    digits = 10 * digits + (np.int64(text[at]) - _ZERO)
+                    digits = 10 * digits + (int(text[at]) - _ZERO)
                     decimals += 1
                     at += one
             if has_digits and text[at] | _LOWER_CASE == _E:
@@ -83,7 +83,7 @@ def _parse(
                     at += one
                 first, exponent = at, 0
                 while _ZERO <= text[at] <= _NINE and exponent < 1000:
-                    exponent = 10 * exponent + (np.int64(text[at]) - _ZERO)
+                    exponent = 10 * exponent + (int(text[at]) - _ZERO)
                     at += one
                 fits &= at != first
                 decimals -= sign * exponent

@@ -42,12 +42,11 @@ def is_gdc_clinical(table: Table) -> bool:
     )
 
 
-def read_gdc_clinical(table: Table) -> ClinicalTable:
+def read_gdc_clinical(table: Table, progress: Progress) -> ClinicalTable:
     """GDC repeats each case once for every treatment."""
     rule = table.spec.duplicate_samples or "merge"
-    return read_patients(
-        replace(table, spec=table.spec.model_copy(update={"duplicate_samples": rule}))
-    )
+    spec = table.spec.model_copy(update={"duplicate_samples": rule})
+    return read_patients(replace(table, spec=spec), progress)
 
 
 def sample_sheets(folder: Path) -> list[Path]:
@@ -64,7 +63,7 @@ def _sheet_entries(sheets: list[Path]) -> dict[str, dict[str, str]]:
             ("File Name", "Sample ID") if len(table.names) > 2 else ("column 1", "column 2")
         )
         at_file, at_sample = table.position(file), table.position(sample)
-        for _, cells in table.rows():
+        for _, cells in table.rows(Progress()):
             row = dict(zip(table.names, cells, strict=True))
             entries[cells[at_file].removesuffix(".gz")] = row | {"sample": cells[at_sample]}
     return entries

@@ -73,7 +73,7 @@ def _sample_table(path: Path, samples: list[str], fields: list[dict[str, str]]) 
 
 def series_header(path: Path) -> tuple[ClinicalTable, int]:
     """The samples' fields, and the line on which the table of values starts."""
-    entries, samples, number = [], [], 0
+    entries, samples, number = [], list[str](), 0
     for number, line in lines_of(path):
         if line.startswith("!series_matrix_table_begin"):
             break

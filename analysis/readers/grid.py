@@ -38,6 +38,7 @@ class Grid(ABC):
     path: Path
     place: str  # The file, and the sheet, for messages.
     separator = ""  # Empty for a worksheet.
+    stops_within_a_line = False  # Known once the last block has been read.
 
     @abstractmethod
     def blocks(self) -> Iterator[Block]: ...

@@ -45,7 +45,8 @@ class BodyReader:
         self._reach = max(*labels, *values) + 1
         self._body = Body()
         self._previous = table.header.end
-        self._missing_numbers = [v for v in map(notation.plain, notation.missing) if v is not None]
+        codes = (notation.plain(text) for text in notation.missing)  # Such as -999.
+        self._missing_numbers = list({float(code) for code in codes if code} - {UNREAD})
 
     def read(self, most_rows: int, what: str, progress: Progress) -> Body:
         body, parts = self._body, []
@@ -69,7 +70,7 @@ class BodyReader:
         lines, records = block.lines[start:], block.records[start:]
         values = self._grid.numbers(records, self._columns, len(self._table.names), self._notation)
         if self._missing_numbers:
-            values[np.isin(values, np.array(self._missing_numbers, dtype=float))] = np.nan
+            values[np.isin(values, self._missing_numbers)] = np.nan
         doubtful = ((values == UNREAD).any(axis=1) | np.isnan(values).all(axis=1)).tolist()
         kept = []
         for i, (line, record) in enumerate(zip(lines, records, strict=True)):

@@ -84,7 +84,7 @@ def read_clinical(spec: TableFile, folder: Path, progress: Progress | None = Non
     path, progress = folder / spec.file, progress or Progress()
     progress.report(0, f"Reading {path.name}")
     if path.is_dir():
-        return cbioportal.read_study_clinical(path, spec)
+        return cbioportal.read_study_clinical(path, spec, progress)
     grid = checked_grid(path, spec)
     if geo.is_series_matrix(grid):
         return geo.series_header(path)[0]
@@ -96,7 +96,7 @@ def read_clinical(spec: TableFile, folder: Path, progress: Progress | None = Non
             f"{table.place} has a row for each gene ({listed(table.sample[id_column(table)], 3)}), "
             "so it is not a clinical table. Choose the file with a row for each patient."
         )
-    return gdc.read_gdc_clinical(table) if gdc.is_gdc_clinical(table) else read_patients(table)
+    return (gdc.read_gdc_clinical if gdc.is_gdc_clinical(table) else read_patients)(table, progress)
 
 
 def files_of(spec: TableFile, folder: Path) -> list[Path]:

@@ -16,6 +16,7 @@ from analysis.readers.spec import TableFile
 from analysis.readers.text import TextGrid
 from analysis.readers.vocabulary import SUMMARY, words
 from analysis.readers.workbook import is_workbook, open_sheet
+from analysis.work import Progress
 
 _NOTE = re.compile(r"[^\w?]|(?:notes?|source|legend|abbreviations?|key)\b.*[: ]", re.IGNORECASE)
 
@@ -102,8 +103,10 @@ class Table:
     def _is_aside(self, row: Row, after_gap: bool) -> bool:
         """Whether a row is a note or a total, and not a gene or a patient."""
         filled = [cell for cell in row.cells if cell]
-        if SUMMARY.fullmatch(words(filled[0])) and filled[0] != "MAX":  # MAX is a gene.
-            return row.cells.index(filled[0]) <= self.header.first_column
+        if SUMMARY.fullmatch(key := words(filled[0])):
+            # MAX is a gene and SD may be a patient, unless they follow a mean or a total.
+            sure = key not in ("max", "min", "sd") or row.line - 1 in self.left_out
+            return sure and row.cells.index(filled[0]) <= self.header.first_column
         if len(filled) == 1:
             return after_gap or " " in filled[0] or bool(_NOTE.match(filled[0]))
         if is_comment(row) and len(row.cells) != len(self.names):
@@ -133,11 +136,12 @@ class Table:
             "file is cut short, or cells are lost there. Copy the file again or mend that line."
         )
 
-    def rows(self) -> list[Row]:
+    def rows(self, progress: Progress) -> list[Row]:
         """Every data row as text, as wide as the header."""
         rows: list[Row] = []
         previous, width = self.header.end, len(self.names)
         for row in self.grid.rows():
+            progress.check()
             if row.line > self.header.end:
                 if cells := self.data_cells(row, row.line > previous + 1):
                     rows.append(Row(row.line, cells))
@@ -156,6 +160,8 @@ class Table:
     @property
     def repairs(self) -> list[str]:
         repairs = list(self.header.repairs)
+        if self.grid.stops_within_a_line:
+            repairs.append("The last line has no line end. Check that the file is whole.")
         if notes := [f"'{text[:40]}'" for text in self.left_out.values() if text[0] not in "!`"]:
             repairs.append(f"Left out notes or totals among the data: {listed(notes)}.")
         return repairs

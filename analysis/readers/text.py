@@ -134,7 +134,8 @@ class TextGrid(Grid):
             lines, records = block.lines[skipped:], block.records[skipped:]
             if waiting or any('"' in record and record.count('"') % 2 for record in records):
                 lines, records = self._joined(lines, records, waiting)
-            yield Block(lines, records, block.done, block.unfinished)
+            self.stops_within_a_line = block.unfinished
+            yield Block(lines, records, block.done)
         if waiting:
             raise self._unclosed(waiting[0][0])
 

@@ -65,19 +65,43 @@ def test_a_real_workbook():
 @pytest.mark.parametrize(
     ("name", "rows", "sample", "column", "value"),
     [
-        ("cbioportal/gbm_tcga/data_clinical_sample.txt", 619, "TCGA-02-0003-01", "PATIENT_ID", "TCGA-02-0003"),
-        ("cbioportal/study_es_0/data_clinical_patients.txt", 841, "TCGA-A2-A04P", "OS_STATUS", None),
+        (
+            "cbioportal/gbm_tcga/data_clinical_sample.txt",
+            619,
+            "TCGA-02-0003-01",
+            "PATIENT_ID",
+            "TCGA-02-0003",
+        ),
+        (
+            "cbioportal/study_es_0/data_clinical_patients.txt",
+            841,
+            "TCGA-A2-A04P",
+            "OS_STATUS",
+            None,
+        ),
         ("cbioportal/study_es_0", 845, "TCGA-A1-A0SK-01", "OS_MONTHS", "31.77"),
         ("cgga/CGGA.mRNAseq_325_clinical.20200506.txt", 325, "CGGA_1001", "Histology", "GBM"),
         ("excel/GLIO_Clinical.xls", 274, "TCGA.41.4097", "gender", "FEMALE"),
         ("excel/GLIO_Survival.xlsx", 274, "TCGA.02.0001", "Survival", "358"),
         ("gdc/clinical.tsv", 135, "TCGA-43-5670", "days_to_birth", "-25652"),
-        ("geo_series_matrix/GSE49711_series_matrix.txt", 498, "GSM1205737", "age at diagnosis", "1808"),
+        (
+            "geo_series_matrix/GSE49711_series_matrix.txt",
+            498,
+            "GSM1205737",
+            "age at diagnosis",
+            "1808",
+        ),
         (FAMILY, 61, "GSM475066", "survival in months", "12"),
-        ("tcga_legacy_rsem/nationwidechildrens.org_clinical_patient_gbm.txt", 592, "TCGA-02-0001", "gender", "FEMALE"),
+        (
+            "tcga_legacy_rsem/nationwidechildrens.org_clinical_patient_gbm.txt",
+            592,
+            "TCGA-02-0001",
+            "gender",
+            "FEMALE",
+        ),
         ("xena/GDC-PANCAN.survival.tsv", 18_469, "TCGA-OR-A5LC-01A", "OS.time", "159"),
     ],
-)  # fmt: skip
+)
 def test_real_clinical_tables(name, rows, sample, column, value):
     frame = clinical_of(name)
     assert (len(frame), frame.loc[sample, column]) == (rows, value)
