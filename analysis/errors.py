@@ -1,6 +1,7 @@
 """The one family of errors that users can put right themselves."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -17,6 +18,17 @@ class ChoiceNeededError(InputError):
         self.choices = tuple(choices)
         allowed = f" to one of: {listed(self.choices, 12)}" if self.choices else ""
         super().__init__(f"{question} Set the option '{option}'{allowed}.")
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Says where any InputError raised inside belongs."""
+    try:
+        yield
+    except ChoiceNeededError as error:
+        raise ChoiceNeededError(f"{place}: {error.question}", error.option, error.choices) from None
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 def listed(names: Iterable[object], most: int = 6) -> str:

@@ -1,5 +1,6 @@
 """Small studies for tests: cohorts from arrays, and steps run through the real runner."""
 
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,10 @@ from analysis.results import codec
 from analysis.steps.frame.analysis import Step
 from analysis.steps.frame.chain import Chain
 from analysis.steps.frame.runner import run_step
+from analysis.study.plan import Plan
+from analysis.study.study import Study
 from analysis.work import Progress
+from tests.shared_data import shared
 
 
 def make_cohort(
@@ -58,3 +62,22 @@ def run_steps(cohorts, *entries, seed=1):
 
 def run_one(cohort, analysis, **options):
     return run_steps(cohort, {"analysis": analysis, **options})[analysis]
+
+
+SHARED_PLANS = {
+    "tcga-glioma": {
+        "clinical": "clinical.tsv",
+        "keep": {"use_for_survival": [1]},
+        "layers": {"rna": {"file": "expression.tsv.gz", "scale": "linear"}},
+        "endpoints": {
+            "os": {"time": "os_days", "unit": "days", "event": "os_event", "event_value": 1}
+        },
+    }
+}
+
+
+@cache
+def shared_cohort(name):
+    """A cohort of ../shared, as DESIGN.md's plan loads it."""
+    plan = Plan.parse({"cohort": {name: SHARED_PLANS[name]}}, "test")
+    return Study(plan, shared(f"data/cohorts/{name}")).load(Progress())[name].cohort

@@ -38,8 +38,8 @@ def signature_from(data: Any, place: str) -> Signature:
     signature = parse(Signature, {k: v for k, v in data.items() if k != "hash"}, place)
     if data.get("hash", signature.hash) != signature.hash:
         raise InputError(
-            f"{place} has changed since it was locked: its hash no longer matches. Use the original "
-            "file, or remove the 'hash' line to use this as a new signature."
+            f"{place} has changed since it was locked: its hash no longer matches. Use the "
+            "original file, or remove the 'hash' line to use this as a new signature."
         )
     return signature
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.errors import ChoiceNeededError, InputError, listed
+from analysis.errors import listed, located
 from analysis.options import Options, Range, declared
 from analysis.results.result import Result, Section
 from analysis.results.tables import Table
@@ -20,17 +20,12 @@ def run_step(chain: Chain, step: Step, progress: Progress) -> Section:
     """The chain holds the outputs of all that the step rests on, and gains the step's own."""
     start = time.perf_counter()
     context = Context(chain, step, progress)
-    try:
+    with located(f"Step '{step.id}'"):
         context.check_layer_is_named()
         if not step.analysis.handles_reuse and (reused := context.reused()):
             result = _withheld(reused)
         else:
             result = step.analysis.run(context, step.options)
-    except ChoiceNeededError as error:
-        question = f"Step '{step.id}': {error.question}"
-        raise ChoiceNeededError(question, error.option, error.choices) from None
-    except InputError as error:
-        raise InputError(f"Step '{step.id}': {error}") from None
     result = replace(
         _with_exclusions(result, context),
         title=step.analysis.title,

@@ -1,0 +1,136 @@
+"""The plan: what the wizard builds, and its TOML file."""
+
+import os
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from analysis.errors import InputError
+from analysis.files import read_text, write_text
+from analysis.models.signature_file import built_in_signatures
+from analysis.options import Options, declared, parse
+from analysis.steps.frame.analysis import Step
+from analysis.study.cohort_spec import CohortSpec
+
+_LARGEST_BYTES = 5_000_000
+_MOST_STEPS = 500
+
+
+class _Outline(Options):
+    title: str = ""
+    seed: int = 1
+    simulated: bool = False
+    cohort: dict[str, dict[str, Any]] = {}
+    step: list[dict[str, Any]] = []
+
+
+@dataclass(frozen=True)
+class Plan:
+    title: str = ""
+    seed: int = 1
+    simulated: bool = False
+    cohorts: Mapping[str, CohortSpec] = field(default_factory=dict)
+    steps: Mapping[str, Step] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        names = list(self.cohorts)
+        for position, (name, spec) in enumerate(self.cohorts.items()):
+            if stranger := next((p for p in spec.pool if p not in names[:position]), None):
+                raise InputError(f"'{name}' pools '{stranger}', which is not a cohort before it.")
+        order = list(self.steps)
+        if len(order) > _MOST_STEPS:
+            raise InputError(f"A study can have up to {_MOST_STEPS} steps. Split this one.")
+        for position, step in enumerate(self.steps.values()):
+            # A step may share its id with what it names, such as a built-in signature.
+            if later := next(filter(step.uses, order[position + 1 :]), None):
+                raise InputError(f"Step '{step.id}' uses '{later}', which has to come before it.")
+
+    @classmethod
+    def parse(cls, data: Any, place: str) -> "Plan":
+        outline = parse(_Outline, data, place)
+        cohorts = {k: parse(CohortSpec, v, f"Cohort '{k}'") for k, v in outline.cohort.items()}
+        steps: dict[str, Step] = {}
+        for step in map(Step.parse, outline.step):
+            if step.id.casefold() in map(str.casefold, steps):
+                raise InputError(f"{place}: two steps have the id '{step.id}'. Rename one.")
+            steps[step.id] = step
+        return cls(outline.title, outline.seed, outline.simulated, cohorts, steps)
+
+    def data(self) -> dict[str, Any]:
+        return {
+            **({"title": self.title} if self.title else {}),
+            "seed": self.seed,
+            **({"simulated": True} if self.simulated else {}),
+            "cohort": {
+                name: spec.model_dump(mode="json", exclude_defaults=True)
+                for name, spec in self.cohorts.items()
+            },
+            "step": [step.entry() for step in self.steps.values()],
+        }
+
+    def files_of(self, step: Step) -> list[str]:
+        """The signature and gene-set files that a step reads."""
+        known = {*built_in_signatures(), *self.steps}
+        return [
+            *step.named("file"),
+            *(name for name in step.named("signature") if name not in known),
+        ]
+
+
+def load_plan(path: Path) -> Plan:
+    try:
+        data = tomllib.loads(read_text(path, _LARGEST_BYTES))
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{path.name} is not a plan: {error}. A plan is a TOML file, as the window saves it."
+        ) from None
+    plan = Plan.parse(data, path.name)
+    if not plan.cohorts:
+        raise InputError(f"{path.name} names no data. A plan needs a [cohort.<name>] table.")
+    return plan
+
+
+def save_plan(plan: Plan, folder: Path, path: Path) -> None:
+    """`folder` is the one that the plan's paths are relative to now."""
+
+    def moved(name: str) -> str:
+        try:
+            return Path(os.path.relpath(folder / name, path.parent)).as_posix()
+        except ValueError:  # On another drive.
+            return (folder / name).as_posix()
+
+    data = Plan(
+        plan.title,
+        plan.seed,
+        plan.simulated,
+        {name: _with_files(spec, moved, ()) for name, spec in plan.cohorts.items()},
+        {
+            s.id: Step(
+                s.id, s.name, _with_files(s.options, moved, plan.files_of(s)), s.title, s.report
+            )
+            for s in plan.steps.values()
+        },
+    ).data()
+    write_text(path, tomli_w.dumps(data))
+
+
+def _with_files(value: Any, moved: Callable[[str], str], signatures: Any, kind: str = "") -> Any:
+    """`value` with every file that it names, at any depth, passed through `moved`."""
+    if isinstance(value, Options):
+        changes = {
+            item.name: _with_files(
+                getattr(value, item.name), moved, signatures, item.ref.kind if item.ref else ""
+            )
+            for item in declared(type(value))
+        }
+        return value.model_copy(update=changes)
+    if isinstance(value, list):
+        return [_with_files(item, moved, signatures, kind) for item in value]
+    if isinstance(value, dict):
+        return {key: _with_files(item, moved, signatures, kind) for key, item in value.items()}
+    is_file = kind == "file" or (kind == "signature" and value in signatures)
+    return moved(value) if is_file and value is not None else value

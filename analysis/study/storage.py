@@ -1,0 +1,145 @@
+"""A study's contents, and how they go into a project file and come back."""
+
+import json
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from analysis import __version__
+from analysis.data.sources import ClinicalTable, Matrix
+from analysis.results import codec
+from analysis.results.figures import Style
+from analysis.results.result import Section
+from analysis.study.plan import Plan
+from analysis.study.project import Project, StoredValues, block_rows
+from analysis.study.sources import Source, digest, source_key
+from analysis.work import Progress
+
+
+@dataclass(frozen=True, eq=False)
+class Finished:
+    section: Section
+    fingerprint: str  # Of all that the result rests on, when it was run.
+    version: str = __version__
+
+
+@dataclass
+class Contents:
+    """Results, sources and files outlive their place in the plan, so that edits can be undone."""
+
+    plan: Plan
+    folder: Path  # The plan's paths are relative to this.
+    sources: dict[str, Source] = field(default_factory=dict)  # By `source_key`.
+    files: dict[str, bytes] = field(default_factory=dict)  # Signature and gene-set files.
+    results: dict[str, Finished] = field(default_factory=dict)
+    styles: dict[str, dict[str, Style]] = field(default_factory=dict)  # By step, then figure.
+
+    def in_use(self) -> "Contents":
+        """A snapshot with only what the plan names."""
+        plan = self.plan
+        keys = {source_key(file) for spec in plan.cohorts.values() for file in spec.files}
+        files = {name for step in plan.steps.values() for name in plan.files_of(step)}
+
+        def among(items: dict[str, Any], names: Any) -> dict[str, Any]:
+            return {name: item for name, item in items.copy().items() if name in names}
+
+        results, styles = among(self.results, plan.steps), among(self.styles, plan.steps)
+        return Contents(
+            plan, self.folder, among(self.sources, keys), among(self.files, files), results, styles
+        )
+
+
+def write(project: Project, contents: Contents, progress: Progress, tidy: bool = False) -> None:
+    """Add what is new, in one transaction. `tidy` also drops the data that only undo could need."""
+    used = contents.in_use()
+    sources = {key: digest(key, source.hashes) for key, source in used.sources.items()}
+    results = {step: digest(step, r.fingerprint, r.version) for step, r in used.results.items()}
+    with project.transaction():
+        stored = project.names("source")
+        for key, name in sources.items():
+            if name not in stored:
+                _write_source(project, name, used.sources[key], progress)
+        stored = project.names("result")
+        for step, name in results.items():
+            if name not in stored:
+                project.put("result", name, codec.dumps(vars(used.results[step])))
+        for name, content in used.files.items():
+            project.put("file", name, content)
+        project.put("study", "styles", codec.dumps(used.styles))
+        index = {
+            "plan": used.plan.data(),
+            "folder": str(used.folder),
+            "sources": sources,
+            "results": results,
+        }
+        project.put_json("study", "index", index)
+        project.keep_only("result", results.values())
+        project.keep_only("file", used.files)
+        if tidy:
+            project.keep_only("source", sources.values())
+            project.keep_only("values", sources.values())
+
+
+def read(project: Project) -> Contents:
+    index = project.get_json("study", "index")
+    return Contents(
+        Plan.parse(index["plan"], project.path.name),
+        Path(index["folder"]),
+        {key: _read_source(project, name) for key, name in index["sources"].items()},
+        {name: project.get("file", name) for name in project.names("file")},
+        {
+            step: Finished(**codec.loads(project.get("result", name)))
+            for step, name in index["results"].items()
+        },
+        codec.loads(project.get("study", "styles")),
+    )
+
+
+def _write_source(project: Project, name: str, source: Source, progress: Progress) -> None:
+    content = source.content
+    record: dict[str, Any] = {"hashes": source.hashes, "span": source.span}
+    if isinstance(content, ClinicalTable):
+        record["table"] = _table_data(content)
+    else:
+        count, rows = len(content.features), block_rows(len(content.samples))
+        for part, start in enumerate(range(0, count, rows)):
+            progress.report(start / count, "Saving the project")
+            project.put(
+                "values", name, content.values[start : start + rows].astype("<f8").tobytes(), part
+            )
+        plain = {f.name: getattr(content, f.name) for f in fields(content) if f.name != "values"}
+        table = content.sample_table and _table_data(content.sample_table)
+        record |= {"matrix": plain | {"sample_table": table}, "rows": rows}
+    project.put_json("source", name, record)
+
+
+def _read_source(project: Project, name: str) -> Source:
+    record = json.loads(project.get("source", name))
+    if "table" in record:
+        return Source(_table_from(record["table"]), record["hashes"])
+    plain = {k: tuple(v) if isinstance(v, list) else v for k, v in record["matrix"].items()}
+    plain["sample_table"] = plain["sample_table"] and _table_from(plain["sample_table"])
+    values = StoredValues(
+        project, name, (len(plain["features"]), len(plain["samples"])), record["rows"]
+    )
+    return Source(Matrix(values=values, **plain), record["hashes"], tuple(record["span"]))
+
+
+def _table_data(table: ClinicalTable) -> dict[str, Any]:
+    frame = table.frame
+    columns = {name: cells.where(cells.notna(), None).tolist() for name, cells in frame.items()}
+    return {
+        "id": frame.index.name,
+        "ids": frame.index.tolist(),
+        "columns": columns,
+        "repairs": table.repairs,
+    }
+
+
+def _table_from(data: dict[str, Any]) -> ClinicalTable:
+    frame = pd.DataFrame(
+        data["columns"], index=pd.Index(data["ids"], name=data["id"]), dtype=object
+    )
+    return ClinicalTable(frame, tuple(data["repairs"]))
