@@ -48,6 +48,7 @@ class Marker:
     event: np.ndarray | None = None
     unit: str = ""
     case: np.ndarray | None = None  # 1 for a case, 0 for a control, NaN for neither.
+    cutoff_is_high: bool = True  # Whether a value equal to the cut-off joins the high group.
 
 
 @dataclass(frozen=True, eq=False)
