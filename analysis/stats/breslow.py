@@ -61,7 +61,7 @@ def log_likelihood_of_risks(sets: Subset, eta: np.ndarray) -> float:
             total -= math.log(product)
             product = 1.0
     total -= math.log(product)
-    return total if math.isfinite(total) else -math.inf
+    return total if abs(total) < math.inf else -math.inf  # Reordering can fold `isfinite` away.
 
 
 @vector_kernel

@@ -58,7 +58,7 @@ def grow_forest(
         raise ValueError("A forest needs patients, features and settings of one or more")
     if patients != len(time) or not np.isfinite(x).all():
         raise ValueError("A forest needs an outcome for each row and a finite value in every cell")
-    stored = _stored_times(time, event, times)
+    stored = stored_times(time, event, times)
     needed = 4.0 * x.size + trees * patients * (3 + 3 * len(stored) / node_size)
     require_memory(needed, "The forest", "Start from fewer genes, or grow fewer trees.")
     # The values break ties in time, so that the order of the rows does not matter.
@@ -141,7 +141,7 @@ def _mortality_times(time: np.ndarray, event: np.ndarray) -> np.ndarray:
     return deaths[np.linspace(0, len(deaths) - 1, count).round().astype(int)]
 
 
-def _stored_times(time: np.ndarray, event: np.ndarray, wanted: Sequence[float]) -> np.ndarray:
+def stored_times(time: np.ndarray, event: np.ndarray, wanted: Sequence[float]) -> np.ndarray:
     """Quantiles of the death times and the end of follow-up, cut down to two digits."""
     count = min(event.sum() // _DEATHS_PER_STORED_TIME, _STORED_TIMES)
     marks = np.quantile(time[event], np.arange(1, count) / count) if count else np.empty(0)
@@ -175,7 +175,7 @@ def _ranks(x: np.ndarray, order: np.ndarray, progress: Progress) -> np.ndarray:
     return ranks
 
 
-def _grow(training: Training, stored_times: int, seed: int, numbers: range) -> list[Tree]:
+def _grow(training: Training, intervals: int, seed: int, numbers: range) -> list[Tree]:
     room, grown = room_for(training), []
     most_leaves = training.sample_size // training.smallest_leaf + 1
     for number in numbers:
@@ -183,9 +183,7 @@ def _grow(training: Training, stored_times: int, seed: int, numbers: range) -> l
         tree = Tree(
             np.zeros(len(training.event), bool),
             np.zeros((2 * most_leaves, 4), np.int64),
-            np.zeros(
-                (most_leaves, stored_times + 2)
-            ),  # The last interval is past the stored times.
+            np.zeros((most_leaves, intervals + 2)),  # The last interval is past the stored times.
         )
         nodes = grow_tree(training, room, tree)
         leaves = tree.leaves[: (nodes + 1) // 2, :-1]

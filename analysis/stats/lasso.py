@@ -4,6 +4,7 @@ The fit minimises −ℓ/n + λ·Σ factor_j·(α·|β_j| + (1 − α)·β_j²/2
 standard deviation. Coefficients are reported on the features' own scale.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -113,6 +114,7 @@ def cross_validate_lasso(
     event: np.ndarray,
     folds: np.ndarray,
     *,
+    fold_x: Mapping[int, np.ndarray] | None = None,
     alpha: float = 1.0,
     penalty_factors: np.ndarray | None = None,
     count: int = 100,
@@ -122,6 +124,8 @@ def cross_validate_lasso(
     """Choose λ by the grouped deviance of Verweij and van Houwelingen; `folds` labels each row.
 
     Each fold follows its own path, which is then interpolated to the λ values of all the rows.
+    Where the columns were chosen by outcome, `fold_x` gives each fold the columns (for all rows)
+    that its own training rows choose.
     """
     progress = progress or Progress()
     folds = np.asarray(folds)
@@ -136,7 +140,8 @@ def cross_validate_lasso(
     silent = progress.silent()
 
     def held_out(label: int) -> tuple[np.ndarray, int]:
-        fit = _Fit(sample, sample.subset(folds != label), _FOLD_TOLERANCE, silent)
+        seen = _prepare(fold_x[label], time, event, alpha, penalty_factors) if fold_x else sample
+        fit = _Fit(seen, seen.subset(folds != label), _FOLD_TOLERANCE, silent)
         own, etas = fit.follow(fit.default_lambdas(count, smallest_ratio), may_stop=True)
         places = np.interp(-path.lambdas, -own.lambdas, np.arange(len(own.lambdas)))
         # Threads must not share working room.
@@ -281,4 +286,5 @@ def _held_out_log_likelihood(
         whole = log_likelihood(everyone, eta)
         for i in range(len(eta)):
             training.risk[i] = everyone.risk[i] * training.used[i]
-        out[step] = whole - log_likelihood_of_risks(training, eta) if whole > -np.inf else whole
+        difference = whole - log_likelihood_of_risks(training, eta)
+        out[step] = difference if abs(difference) < np.inf else -np.inf

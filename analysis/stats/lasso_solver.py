@@ -25,6 +25,9 @@ SIZE, BUILT, STEPS, WASTED, WORK, SOLVED = range(6)
 FINISHED, PAUSED, FULL, STUCK = range(4)
 _WORK_PER_PAUSE = 300_000_000
 _USUAL_STEPS, _MOST_STEPS = 12, 5_000
+# Added to the Hessian's diagonal, not to the objective: it keeps the inverse bounded for collinear
+# features and for a term with no finite optimum, and does not move the solution.
+_DAMPING = 1e-7
 
 
 class Problem(NamedTuple):
@@ -106,6 +109,11 @@ def _add_outer(inverse: np.ndarray, size: int, a: np.ndarray, b: np.ndarray) -> 
 
 
 @vector_kernel
+def _diagonal(problem: Problem, j: int, lam: float) -> float:
+    return lam * problem.ridge[j] + _DAMPING * problem.spread[j] * problem.spread[j]
+
+
+@vector_kernel
 def _border(problem: Problem, sets: Subset, state: State, lam: float) -> None:
     """Extend the inverse Hessian by the next active feature."""
     x, members, inverse, size = problem.x, state.members, state.inverse, state.counts[BUILT]
@@ -118,7 +126,7 @@ def _border(problem: Problem, sets: Subset, state: State, lam: float) -> None:
     own = dot(column, product, rows)
     project(x, members, size, product, cross)
     _times_inverse(inverse, size, cross, u)
-    own += lam * problem.ridge[j]
+    own += _diagonal(problem, j, lam)
     schur = own - dot(cross, u, size)
     for k in range(size):
         u[k] = -u[k]
@@ -127,10 +135,9 @@ def _border(problem: Problem, sets: Subset, state: State, lam: float) -> None:
         # Schur complement along the new direction keeps it positive.
         accumulate(x, members, size, u, column)
         information_times(sets, column, product)
-        schur = dot(column, product, rows) + lam * problem.ridge[j]
+        schur = dot(column, product, rows) + _diagonal(problem, j, lam)
         for k in range(size):
-            schur += lam * problem.ridge[members[k]] * u[k] * u[k]
-    schur = max(schur, 1e-7 * own, 1e-12)
+            schur += _diagonal(problem, members[k], lam) * u[k] * u[k]
     for k in range(size):
         inverse[size, k] = inverse[k, size] = u[k] / schur
         cross[k] = 0.5 * u[k] / schur
@@ -209,6 +216,7 @@ def _take_move(problem: Problem, sets: Subset, state: State, lam: float, size: i
             state.loglik[0] = after
             return share
         share /= 4
+    log_likelihood(sets, eta)
     return 0.0
 
 
@@ -233,7 +241,7 @@ def _renew_scores(problem: Problem, state: State, lam: float, learn: bool) -> No
     move, change, mapped = room[1], room[2], room[3]
     project(problem.x, state.members, size, state.residual, mapped)
     for k in range(size):
-        change[k] = score[k] - mapped[k] + lam * problem.ridge[state.members[k]] * move[k]
+        change[k] = score[k] - mapped[k] + _diagonal(problem, state.members[k], lam) * move[k]
         score[k] = mapped[k]
     curvature = dot(move, change, size)
     if learn and curvature > 1e-24:
@@ -320,11 +328,11 @@ def solve(problem: Problem, sets: Subset, state: State, path: Path) -> int:
                 continue
         _plan_move(state)
         share = _take_move(problem, sets, state, lam, size)
-        if share == 0 or counts[STEPS] > _MOST_STEPS:
+        if counts[STEPS] > _MOST_STEPS:
             return STUCK
         if share < 1:  # The retired features have not reached zero after all.
             counts[SIZE] = size
-        learn = counts[BUILT] == counts[SIZE]
+        learn = share > 0 and counts[BUILT] == counts[SIZE]
         for k in range(counts[SIZE], size):
             state.bound[state.members[k]] = math.inf
             learn = learn and state.member_room[1, k] == 0
@@ -334,7 +342,7 @@ def solve(problem: Problem, sets: Subset, state: State, path: Path) -> int:
         counts[STEPS] += 1
         counts[WORK] += size * (2 * len(state.eta) + 3 * size) + 20 * len(state.eta)
         counts[WASTED] += counts[STEPS] > _USUAL_STEPS
-        if counts[WASTED] > size / 2 + _USUAL_STEPS:  # As much as a fresh inverse costs.
+        if share == 0 or counts[WASTED] > size / 2 + _USUAL_STEPS:  # The cost of a fresh inverse.
             counts[WASTED] = counts[BUILT] = 0
     counts[WORK] = 0
     return PAUSED

@@ -165,6 +165,44 @@ def test_a_large_penalty_leaves_only_the_unpenalised_terms():
     assert beta[0] > 0
 
 
+def test_folds_can_have_their_own_columns():
+    x, time, event = simulated(9, 80, 12)
+    folds = np.arange(80) % 4
+    plain = cross_validate_lasso(x[:, :4], time, event, folds)
+
+    def with_columns(columns):
+        fold_x = dict.fromkeys(range(4), x[:, columns])
+        return cross_validate_lasso(x[:, :4], time, event, folds, fold_x=fold_x)
+
+    assert with_columns([3, 2, 1, 0]).deviance == pytest.approx(plain.deviance, rel=1e-4)
+    flat = cross_validate_lasso(x[:, :4], time, event, folds, fold_x=dict.fromkeys(range(4), 0 * x))
+    assert np.ptp(flat.deviance) < 1e-12 < np.ptp(plain.deviance)
+    assert np.array_equal(flat.path.coefficients, plain.path.coefficients)
+
+
+def test_overflow_is_a_likelihood_of_minus_infinity(at_beta):
+    for level in (-800.0, 800.0):
+        assert breslow.log_likelihood(at_beta[2], np.full(90, level)) == -np.inf
+
+
+def test_collinear_unpenalised_terms_give_the_same_scores_as_independent_ones():
+    x, time, event = simulated(10, 60, 6)
+    wider = np.column_stack([x, x[:, 0] + x[:, 1]])
+    beta = fit_lasso(x, time, event, 0.02 * 7 / 6, penalty_factors=[0, 0, 1, 1, 1, 1])
+    shared = fit_lasso(wider, time, event, 0.02, penalty_factors=[0, 0, 1, 1, 1, 1, 0])
+    assert wider @ shared == pytest.approx(x @ beta, abs=1e-4)
+    assert abs(shared * wider.std(axis=0)).max() < 5
+
+
+def test_an_unpenalised_group_with_no_deaths_counts_as_never_at_risk():
+    x, time, event = simulated(11, 100, 6)
+    spared = ~event & (np.arange(100) % 2 == 0)
+    path = lasso_path(np.column_stack([x, spared]), time, event, penalty_factors=[1] * 6 + [0])
+    without = lasso_path(x[~spared], time[~spared], event[~spared])
+    assert path.coefficients[-1, :6] == pytest.approx(without.coefficients[-1], abs=0.02)
+    assert path.coefficients[-1, 6] < -10
+
+
 def test_missing_values_are_refused():
     x, time, event = simulated(7, 20, 3)
     x[4, 1] = np.nan
