@@ -18,7 +18,6 @@ from analysis.stats.risk_sets import RiskSets
 from analysis.work import Progress, spread
 
 FEW_PATIENTS = 5.0
-_LANES = 96
 _MOST_STEPS = 16
 _SETTLED = 1e-7  # the last step, in standard errors
 _LONGEST_STEP = 3.0  # in any patient's log hazard; an outlier makes full steps overshoot
@@ -83,9 +82,10 @@ def cox_screen(
     start = without_gene.coefficients * (1 + without_gene.infinite)
     model = _Model(sets, np.ascontiguousarray(z[:, kept]), start[kept], ties)
     watch = progress or Progress()
+    lanes = 256 if z.shape[1] <= 10 else 32  # A sweep has to stay short enough to cancel.
     blocks = spread(
-        lambda first: model.fit(values[first : first + _LANES], watch),
-        range(0, len(values), _LANES),
+        lambda first: model.fit(values[first : first + lanes], watch),
+        range(0, len(values), lanes),
         watch,
     )
     n, events, beta, se, reason, support = np.hstack([np.empty((6, 0)), *blocks])

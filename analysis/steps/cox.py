@@ -9,7 +9,7 @@ from analysis.errors import InputError, listed
 from analysis.options import GroupRef, TermRef, Time, option
 from analysis.results.figures import Figure
 from analysis.results.result import Result
-from analysis.results.tables import Column, Table, interval_words
+from analysis.results.tables import Column, Table
 from analysis.stats.cox_likelihood import Ties
 from analysis.steps.frame.analysis import Analysis, SurvivalOptions
 from analysis.steps.frame.context import Context
@@ -24,13 +24,14 @@ from analysis.steps.parts.proportional_hazards import (
     schoenfeld_figure,
 )
 from analysis.steps.parts.survival_curves import tests_table
+from analysis.work import Progress
 
 
 class Options(SurvivalOptions):
     terms: list[TermRef] = option(
         ...,
         "Terms",
-        "Put the variable of interest first. Write age*idh for two variables with their interaction.",
+        "Put the variable of interest first. age*idh stands for both and their interaction.",
         min_length=1,
     )
     reference: dict[str, str] = shared.REFERENCE
@@ -70,7 +71,11 @@ def run(context: Context, options: Options) -> Result:
     added, hazards = _added_terms(design, options), hazards_table(model)
     tables = [terms_table(design, model.estimates), _model_table(model), _global_tests(model)]
     if len(design.terms) > 1:
-        tables += [_side_by_side(model), _term_tests(model), gain_table(model, added)]
+        tables += [
+            _side_by_side(model),
+            _term_tests(model, context.progress),
+            gain_table(model, added),
+        ]
     tables.append(hazards)
     figures, notes = [forest_figure(design, model.estimates)], model.notes()
     figures += [schoenfeld_figure(model)] if model.fit.estimable.any() else []
@@ -157,9 +162,10 @@ def _side_by_side(model: CoxModel) -> Table:
     return Table("one_at_a_time", "Each term alone and jointly", frame, columns, note)
 
 
-def _term_tests(model: CoxModel) -> Table:
+def _term_tests(model: CoxModel, progress: Progress) -> Table:
     terms, rows = model.design.terms, []
-    for term in terms:
+    for done, term in enumerate(terms):
+        progress.report(done / len(terms), "Testing each term")
         if not any(term.is_part_of(other) for other in terms):
             test = model.gain_of([term])
             rows.append((term.name, test.statistic if test.df else np.nan, test.df, test.p))
@@ -185,7 +191,7 @@ def _add_nomogram(
 
 
 def _methods(model: CoxModel, options: Options) -> str:
-    fit, c = model.fit, model.concordance()
+    fit = model.fit
     names = and_words([term.name for term in model.design.terms])
     return (
         f"A Cox proportional hazards model of {names}{shared.strata_words(options.strata)} was "
@@ -193,8 +199,7 @@ def _methods(model: CoxModel, options: Options) -> str:
         f"({fit.events:,} events), with {options.ties.capitalize()}'s method for ties."
         f"{shared.landmark_words(options.landmark, model.survival)} Intervals and the p-values of "
         "coefficients are Wald's; nested models were compared by likelihood ratio. Proportional "
-        "hazards were tested by the score test for a trend in Kaplan-Meier time. Harrell's C on "
-        f"the fitted patients was {interval_words(c.value, c.low, c.high)}. "
+        "hazards were tested by the score test for a trend in Kaplan-Meier time. "
         f"{model.design.reference_words()}"
     ).strip()
 

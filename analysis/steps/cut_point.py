@@ -71,9 +71,9 @@ def fit(context: Context, options: Options) -> Cut:
     search = best_cuts(values[None], survival.time, survival.event, options.smallest_group)
     if np.isnan(search.cut[0]):
         raise InputError(
-            f"No cut of {options.marker} leaves {options.smallest_group:.0%} of the patients on each "
-            "side with survival to compare: too many share one value. Choose another marker, or "
-            "lower 'smallest_group'."
+            f"No cut of {options.marker} leaves {options.smallest_group:.0%} of the patients on "
+            "each side with survival to compare: too many share one value. Choose another marker, "
+            "or lower 'smallest_group'."
         )
     return Cut(options.marker, search)
 
@@ -150,8 +150,8 @@ def _methods(options: Options, survival: Survival, by_formula: bool) -> str:
     return (
         f"Every cut of {options.marker} that leaves at least {options.smallest_group:.0%} of the "
         f"{survival.time.size:,} patients on each side was tried, and the one with the largest "
-        f"standardised log-rank statistic for '{survival.name}' was kept. Its p-value was corrected "
-        f"for the search {correction}. The uncut marker was tested in a Cox model."
+        f"standardised log-rank statistic for '{survival.name}' was kept. Its p-value was "
+        f"corrected for the search {correction}. The uncut marker was tested in a Cox model."
     )
 
 

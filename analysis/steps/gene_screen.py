@@ -217,8 +217,8 @@ def _finding(options: Options, screened: _Screened, tested: int) -> str:
     by_chance = tested * options.level / (1 if options.direction == "both" else 2)
     chance = f" About {by_chance:,.0f} would pass by chance." if options.select == "p" else ""
     return (
-        f"{beta.size:,} of {tested:,} genes pass the rule ({rule}): {np.sum(beta > 0):,} go with "
-        f"shorter survival and {np.sum(beta < 0):,} with longer, led by {best}.{chance}"
+        f"The rule ({rule}) selects {beta.size:,} of {tested:,} genes: {np.sum(beta > 0):,} linked "
+        f"to shorter survival and {np.sum(beta < 0):,} to longer, led by {best}.{chance}"
     )
 
 
@@ -266,8 +266,8 @@ def _methods(options: Options, screened: _Screened, tested: int) -> str:
         f"For each of {len(screened.frame):,} features of the layer {screened.layer.name}, on the "
         f"log2 scale, a Cox model of '{survival.name}' was fitted to those of the "
         f"{survival.time.size:,} patients ({survival.event.sum():,} events) who had a value, with "
-        f"{options.ties.capitalize()}'s method for ties. The {tested:,} Wald p-values were corrected "
-        "by the methods of Benjamini and Hochberg and of Bonferroni. The rule for selection was: "
+        f"{options.ties.capitalize()}'s method for ties. The {tested:,} Wald p-values were "
+        "corrected by the methods of Benjamini and Hochberg and of Bonferroni. The rule was: "
         f"{_rule(options, options.direction)}.{cuts if options.cut_points else ''}"
     )
 

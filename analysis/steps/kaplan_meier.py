@@ -214,7 +214,8 @@ def _methods(options: Options, cohort: Cohort, comparison: _Comparison) -> str:
         "events was estimated by the Kaplan-Meier method, with 95% log-log limits."
     )
     if not np.isnan(follow_up := median_follow_up(survival.time, survival.event).estimate):
-        words += f" Median follow-up was {number_text(follow_up)} {survival.unit} (reverse Kaplan-Meier)."
+        median = f"{number_text(follow_up)} {survival.unit}"
+        words += f" Median follow-up was {median} (reverse Kaplan-Meier)."
     if options.group and shared.as_groups(raw := cohort.variable(options.group)) is not raw:
         words += f" {options.group} was split at its {options.split}."
     return words + shared.landmark_words(options.landmark, survival) + comparison.methods

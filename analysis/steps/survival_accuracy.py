@@ -12,7 +12,7 @@ from analysis.models.folds import Folds, make_folds
 from analysis.options import NumberRef, Time, option
 from analysis.results.figures import GREY, Axis, Figure, Line, Plot, Rule
 from analysis.results.result import Result
-from analysis.results.tables import Column, Table, interval_words, number_text, p_words
+from analysis.results.tables import Column, Table, interval_words, p_words
 from analysis.stats.concordance import harrell_c, uno_c
 from analysis.stats.cox import fit_cox
 from analysis.stats.inference import Estimate
@@ -172,7 +172,7 @@ def _roc_figure(scores: list[_Score], survival: Survival, times: list[float]) ->
             label = f"{score.name}, AUC {score.measures['auc', at].value:.2f}"
             lines.append(Line(false, true, label, colour))
         x, y = Axis("1 − specificity", (0, 1)), Axis("Sensitivity", (0, 1))
-        title = f"Event by {number_text(at)} {survival.unit}"
+        title = f"Event by {at:g} {survival.unit}"
         plots.append(Plot((*lines, Rule("diagonal")), x, y, title, square=True))
     caption = "Patients censored before each time are allowed for by weighting the others."
     return Figure("roc", "Time-dependent ROC curves", tuple(plots), caption, min(len(plots), 2))

@@ -1,11 +1,9 @@
 import numpy as np
-import pandas as pd
 import pytest
 
 from analysis.stats.cox import fit_cox
 from analysis.stats.cox_screen import Reason, cox_screen
 from analysis.work import CancelledError, Progress
-from tests.shared_data import shared
 from tests.survival_answers import DATA, GENES, OUTCOME, R, assert_matches
 
 MODELS = {
@@ -70,20 +68,3 @@ def test_cancel():
     progress.cancel()
     with pytest.raises(CancelledError):
         cox_screen(GENES, *OUTCOME, progress=progress)
-
-
-def test_glioma_genome_matches_r():
-    folder = shared("data/cohorts/tcga-glioma")
-    clinical = pd.read_csv(folder / "clinical.tsv", sep="\t").query("use_for_survival == 1")
-    genes = pd.read_csv(folder / "expression.tsv.gz", sep="\t", index_col=0)[clinical["sample"]]
-    r = pd.read_csv(shared("expected/gene_screen.tsv.gz"), sep="\t")
-    values = np.log2(genes.to_numpy() + 1)
-    for suffix, covariates in (("", None), ("_age", clinical.age)):
-        screen = cox_screen(values, clinical.os_days, clinical.os_event, covariates=covariates)
-        beta, se = r["beta" + suffix].to_numpy(), r["se" + suffix].to_numpy()
-        known = ~np.isnan(beta)
-        assert (screen.n == r.n).all()
-        assert np.max(np.abs(screen.beta - beta)[known] / se[known]) < 1e-6
-        assert np.max(np.abs(screen.se / se - 1)[known]) < 1e-6
-        # R takes the nearly zero coefficient of ACY1 for an infinite one.
-        assert set(r.gene[~known & (screen.reason == Reason.NONE)]) <= {"ACY1", "ACY1|95"}

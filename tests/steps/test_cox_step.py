@@ -88,7 +88,7 @@ def test_added_value_uses_one_set_of_patients():
     few = cohort.take(np.arange(8))
     assert (
         "could not be adjusted"
-        in added_value(few, None, few.variable("x"), TERMS[1:] + ["site*age"]).notes[0]
+        in added_value(few, None, few.variable("x"), ["arm", "site*age"]).notes[0]
     )
 
 

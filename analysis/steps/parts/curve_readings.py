@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.results.tables import Column, Table, number_text
+from analysis.results.tables import Column, Table
 from analysis.stats.inference import Z95, two_sided_p
 from analysis.stats.logrank import pairwise_logrank
 from analysis.stats.multiplicity import holm
@@ -20,6 +20,7 @@ def at_times_table(curves: GroupCurves, times: Sequence[float]) -> Table:
         for cells in zip(times, curve.at_risk_at(times), *curve.at(times), strict=True)
     ]
     frame = pd.DataFrame(rows, columns=["group", "time", "at_risk", "survival", "low", "high"])
+    frame.loc[frame["survival"] == 1, ["low", "high"]] = np.nan  # No event yet, so no variance.
     columns = share_columns("survival", "Survival", curves.survival.unit)
     return Table("survival_at", "Survival at chosen times", frame, columns)
 
@@ -52,7 +53,7 @@ def restricted_mean_table(
             p=two_sided_p(gap, gap_se),
         )
         note = f"Differences are from the group '{curves.labels[reference]}'."
-    title = f"Restricted mean survival from {number_text(start)} to {number_text(horizon)} {unit}"
+    title = f"Restricted mean survival from {start:g} to {horizon:g} {unit}"
     columns = {"horizon": Column(f"Up to ({unit})"), "mean": Column(f"Mean ({unit})")}
     return Table("restricted_mean", title, frame, columns, note)
 

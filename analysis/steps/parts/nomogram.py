@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.errors import InputError
 from analysis.results.figures import Figure, Nomogram, Ruler
-from analysis.results.tables import Column, Table, number_text
+from analysis.results.tables import Column, Table
 from analysis.steps.parts.cox_model import CoxModel
 from analysis.steps.parts.design import Term
 
@@ -39,7 +39,7 @@ def nomogram(model: CoxModel, horizons: Sequence[float]) -> tuple[Figure, Table]
         with np.errstate(divide="ignore"):
             positions = (np.log(-np.log(_SURVIVALS) / hazard) - lowest) / total
         inside = (positions >= 0) & (positions <= 1)
-        label = f"Survival at {number_text(horizon)} {unit}"
+        label = f"Survival at {horizon:g} {unit}"
         ticks = tuple(f"{share:g}" for share in _SURVIVALS[inside])
         rulers.append(Ruler(label, positions[inside], ticks))
         points = 100 * positions[inside] * total / widest
@@ -72,7 +72,7 @@ def _effects(term: Term, coefficients: np.ndarray) -> tuple[tuple[str, ...], np.
         return (term.reference, *term.levels), np.append(0.0, coefficients)
     values = np.unique(term.values)
     if values.size > 2:
-        values = _round_ticks(values[0], values[-1], 6)
+        values = _round_ticks(values[0], values[-1], 8)
     return tuple(f"{value:.10g}" for value in values), values * coefficients[0]
 
 

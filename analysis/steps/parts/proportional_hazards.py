@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from analysis.errors import listed
 from analysis.results.figures import GREY, Axis, Figure, Line, Plot, Points, Rule
 from analysis.results.tables import Column, Table, p_words
 from analysis.stats.cox_diagnostics import proportional_hazards_test, schoenfeld
+from analysis.steps.parts.added_value import and_words
 from analysis.steps.parts.cox_model import CoxModel
 
 _MOST_PLOTS = 12
@@ -34,7 +34,7 @@ def hazards_notes(table: Table) -> list[str]:
     terms, overall = table.frame.iloc[:-1], table.frame["p"].iloc[-1]
     if not overall < 0.05:
         return []
-    drifting = listed(terms["term"][terms["p"] < 0.05]) or "the terms together"
+    drifting = and_words(list(terms["term"][terms["p"] < 0.05])) or "the terms together"
     return [
         f"The hazards are not proportional ({p_words(overall)}): the effect of {drifting} changes "
         "during follow-up, so a hazard ratio is an average over time. Consider stratifying by "

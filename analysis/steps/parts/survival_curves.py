@@ -146,11 +146,11 @@ def time_axis(survival: Survival, start: float = 0.0) -> Axis:
 
 
 def risk_times(survival: Survival, start: float = 0.0) -> tuple[float, ...]:
-    """At most seven round times: whole years where the follow-up is that long."""
+    """At most eight round times: whole years where the follow-up is that long."""
     span = float(survival.time.max()) - start
     if span <= 0:
         return (start,)
     unit = round(survival.years(1)) if span >= survival.years(3) else 1
     magnitude = unit * 10 ** np.floor(np.log10(span / unit / 3))
-    step = next(size * magnitude for size in (1, 2, 5, 10) if span / (size * magnitude) < 7)
+    step = next(size * magnitude for size in (1, 2, 5, 10) if span / (size * magnitude) < 8)
     return tuple((start + step * np.arange(int(span / step) + 1)).tolist())
