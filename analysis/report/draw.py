@@ -35,7 +35,6 @@ from analysis.results.figures import (
     Panel,
     Plot,
     Rule,
-    Style,
     SurvivalPlot,
 )
 
@@ -152,6 +151,11 @@ def title_of(figure: Figure) -> str:
     return figure.title if figure.style.title is None else figure.style.title
 
 
+def axis_label(figure: Figure, side: str) -> str | None:
+    """The figure's own name for its "x" or "y" axis; None if it has no such axis."""
+    return next((getattr(p, side).label for p in figure.panels if hasattr(p, side)), None)
+
+
 def colour_labels(figure: Figure) -> dict[str, int]:
     """What a style can recolour: each label, with its own place in the palette."""
     found: dict[str, int] = {}
@@ -194,7 +198,7 @@ def _title_lines(figure: Figure) -> list[str]:
 
 def _styled(figure: Figure) -> list[Panel]:
     """The panels with the user's axis names, and lettered where there are several."""
-    panels = [_relabelled(panel, figure.style) for panel in figure.panels]
+    panels = [_relabelled(panel, figure) for panel in figure.panels]
     if not 1 < len(panels) <= len(ascii_uppercase):
         return panels
     return [
@@ -203,11 +207,14 @@ def _styled(figure: Figure) -> list[Panel]:
     ]
 
 
-def _relabelled(panel: Panel, style: Style) -> Panel:
+def _relabelled(panel: Panel, figure: Figure) -> Panel:
+    """Only the axes that share the first panel's name take the new one."""
     changes: dict[str, Any] = {
-        side: replace(getattr(panel, side), label=label)
-        for side, label in (("x", style.x_label), ("y", style.y_label))
-        if label is not None and hasattr(panel, side)
+        side: replace(axis, label=label)
+        for side, label in (("x", figure.style.x_label), ("y", figure.style.y_label))
+        if label is not None
+        and (axis := getattr(panel, side, None))
+        and axis.label == axis_label(figure, side)
     }
     return replace(panel, **changes)
 

@@ -108,8 +108,13 @@ def _chart(score: float, card: SignatureCard) -> dict[str, Any] | None:
     peak = max((group.density.max() for group in groups), default=0.0)
     if not (peak > 0 and (span := np.ptp(known)) > 0):
         return None
-    shown = float(np.clip(score, known.min() - span, known.max() + span))
+    far = not known.min() - span / 2 <= score <= known.max() + span / 2
+    shown = (
+        float(np.clip(score, known.min() - span / 10, known.max() + span / 10)) if far else score
+    )
     low, high = min(known.min(), shown) - 0.02 * span, max(known.max(), shown) + 0.02 * span
+
+    numbered = ticks((known.min(), known.max()) if far else (low, high), log=False, most=10)
 
     def share(value: Any) -> Any:
         return (value - low) / (high - low)
@@ -123,12 +128,11 @@ def _chart(score: float, card: SignatureCard) -> dict[str, Any] | None:
             }
             for position, group in enumerate(groups)
         ],
-        "ticks": [(share(v), text) for v, text in zip(*ticks((low, high), False, 10), strict=True)],
+        "ticks": [(share(v), text) for v, text in zip(*numbered, strict=True)],
         "cutoff": None if card.cutoff is None else share(card.cutoff),
         "cutoff_label": "" if card.cutoff is None else f"Cut-off {score_text(card.cutoff, score)}",
         "score": share(shown),
-        "marker": f"This patient: {score_text(score, card.cutoff)}"
-        + " (off the scale)" * (shown != score),
+        "marker": f"This patient: {score_text(score, card.cutoff)}" + " (off the scale)" * far,
     }
 
 

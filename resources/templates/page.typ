@@ -23,7 +23,7 @@
   set text(ligatures: false)
   set par(leading: 0.62em, spacing: 1.05em)
   // A very long word may break anywhere, so that it never runs off its column.
-  show regex("\S{25,}"): word => word.text.clusters().join(h(0pt))
+  show regex("\S{25,}"): word => word.text.clusters().join(h(0.001pt))
   set page(
     paper: "a4",
     margin: (x: 20mm, top: 22mm, bottom: 20mm),

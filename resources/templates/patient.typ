@@ -77,7 +77,7 @@
 
 #if data.checks.len() > 0 [
   = Checks on this sample
-  #grid(columns: (52pt, 1fr), row-gutter: 6pt, ..data.checks.map(check => (
+  #grid(columns: (70pt, 1fr), row-gutter: 6pt, ..data.checks.map(check => (
     if check.passed { text(fill: rgb("#00694d"))[*Passed*] } else { text(fill: warning)[*Not passed*] },
     check.text,
   )).flatten())
