@@ -1,4 +1,4 @@
-"""Gene sets, built in or from a GMT file, and their places among the genes that were measured."""
+"""Gene sets, built in or the user's own, and their places among the genes that were measured."""
 
 import gzip
 import re
@@ -10,7 +10,6 @@ from typing import Literal
 import numpy as np
 
 from analysis.data.genes import gene_table, identify
-from analysis.errors import InputError
 from resources import FOLDER
 
 Collection = Literal[
@@ -59,12 +58,9 @@ def built_in_sets(collection: Collection) -> GeneSets:
         members = _cytobands()
     else:
         packed = (FOLDER / "gene_sets" / f"{collection}.gmt.gz").read_bytes()
-        members = _gmt_lines(gzip.decompress(packed).decode("utf-8"), collection)
+        lines = (line.split("\t") for line in gzip.decompress(packed).decode("utf-8").splitlines())
+        members = {name: genes for name, _, *genes in lines}
     return GeneSets(COLLECTION_LABELS[collection], members, built_in=True)
-
-
-def gmt_sets(text: str, file_name: str) -> GeneSets:
-    return named_sets(_gmt_lines(text, file_name), file_name)
 
 
 def named_sets(sets: Mapping[str, Sequence[str]], label: str) -> GeneSets:
@@ -72,25 +68,6 @@ def named_sets(sets: Mapping[str, Sequence[str]], label: str) -> GeneSets:
     names = sorted({name for genes in sets.values() for name in genes})
     key = dict(zip(names, gene_keys(names), strict=True))
     return GeneSets(label, {name: sorted({key[g] for g in genes}) for name, genes in sets.items()})
-
-
-def _gmt_lines(text: str, file_name: str) -> dict[str, list[str]]:
-    sets: dict[str, list[str]] = {}
-    for number, line in enumerate(text.splitlines(), 1):
-        if not line.strip():
-            continue
-        name, *cells = map(str.strip, line.split("\t"))
-        if not name or len(cells) < 2:
-            raise InputError(
-                f"{file_name}, line {number}: a GMT line holds a set's name, a description and "
-                "then its genes, separated by tabs. Save the file in that form."
-            )
-        if name in sets:
-            raise InputError(f"{file_name}, line {number}: '{name}' occurs twice. Rename one set.")
-        sets[name] = [cell for cell in cells[1:] if cell]
-    if not sets:
-        raise InputError(f"{file_name} holds no gene sets. Choose a GMT file with one set a line.")
-    return sets
 
 
 def _cytobands() -> dict[str, list[str]]:

@@ -20,6 +20,7 @@ class GeneList:
     rule: str = ""
     ranked: tuple[str, ...] = ()  # Empty: `genes` is already in order.
     statistics: pd.DataFrame | None = None  # The step's gene table, with a "gene" column.
+    background: tuple[str, ...] = ()  # What it was chosen from, if the step tested none itself.
 
     def top(self, count: int | None) -> tuple[str, ...]:
         return self.genes if count is None else (self.ranked or self.genes)[:count]

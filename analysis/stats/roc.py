@@ -14,7 +14,7 @@ from scipy.special import expit, logit, ndtr
 
 from analysis.stats.intervals import Interval, normal_quantile
 
-AucInterval = Literal["logit", "wald", "fisher-z"]
+AucInterval = Literal["auto", "wald", "logit", "fisher-z"]
 
 
 @dataclass(frozen=True)
@@ -104,9 +104,8 @@ def roc_curve(score: ArrayLike, case: ArrayLike, weights: ArrayLike | None = Non
 
 
 def delong(
-    score: ArrayLike, case: ArrayLike, level: float = 0.95, interval: AucInterval = "logit"
+    score: ArrayLike, case: ArrayLike, level: float = 0.95, interval: AucInterval = "auto"
 ) -> Auc:
-    """The AUC and its interval: `wald` is pROC's, `fisher-z` that of the Nikas prostate paper."""
     values, is_case = np.asarray(score, dtype=float), np.asarray(case, dtype=bool)
     known = ~np.isnan(values)
     m, n = int((is_case & known).sum()), int((~is_case & known).sum())
@@ -142,13 +141,17 @@ def auc_limits(
     cases: int,
     controls: int,
     level: float = 0.95,
-    interval: AucInterval = "logit",
+    interval: AucInterval = "auto",
 ) -> tuple[float, float]:
-    """Confidence limits of an AUC from any standard error of it."""
+    """Confidence limits of an AUC from any standard error of it.
+
+    `wald` is pROC's, and `auto` is the same unless that would run past 0 or 1; it is then `logit`.
+    `fisher-z` is the interval of the Nikas prostate paper.
+    """
     z = normal_quantile(level)
     if se < 1e-12 or area in (0, 1):
         return _score_limits(area, cases, controls, z)
-    if interval == "wald":
+    if interval == "wald" or (interval == "auto" and z * se < min(area, 1 - area)):
         return max(area - z * se, 0.0), min(area + z * se, 1.0)
     if interval == "fisher-z":
         centre, reach = math.atanh(area), z * se / (1 - area**2)

@@ -76,6 +76,8 @@ class Analysis:
     # False: the step is not computed on patients whose outcomes shaped one of its inputs.
     # True: it tests no outcome, or it checks `context.reused` and replays the chain.
     handles_reuse: bool = False
+    # True: with no cohort named, it takes that of the first earlier step that it names.
+    follows_cohort: bool = False
 
 
 def analysis_names() -> tuple[str, ...]:

@@ -38,6 +38,10 @@ class Chain:
     _layers: dict[tuple[str, str], tuple[Outputs, Layer]] = field(default_factory=dict)
 
     def cohort_name(self, step: Step) -> str:
+        if step.options.cohort is None and step.analysis.follows_cohort:
+            for earlier in upstream(step, self.steps):
+                if step.uses(earlier.id):
+                    return self.cohort_name(earlier)
         return the_one("cohort", step.options.cohort, self.cohorts, "The study").name
 
     def cohort(self, name: str, step: Step) -> Cohort:

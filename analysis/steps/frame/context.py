@@ -143,7 +143,7 @@ class Context:
         counts = {
             step.id: len(patients.intersection(self.chain.outputs[step.id].saw))
             for step in self.upstream
-            if step.learns == "outcomes"
+            if step.learns == "outcomes" or self.chain.outputs[step.id].by_hand
         }
         return {step_id: count for step_id, count in counts.items() if count}
 
