@@ -73,7 +73,7 @@ def grow_forest(
         round(_SAMPLED_SHARE * patients),
         *map(int, (candidates, cuts, node_size, smallest_leaf)),
     )
-    run = min(max(2_000_000 // (patients * candidates), 1), 50)
+    run = min(max(1_000_000 // (patients * candidates), 1), 50)
     runs = [range(start, min(start + run, trees)) for start in range(0, trees, run)]
     parts = spread(lambda numbers: _grow(training, len(stored), seed, numbers), runs, progress)
     grown = [tree for part in parts for tree in part]
@@ -81,6 +81,7 @@ def grow_forest(
     in_bag = np.array([tree.in_bag for tree in grown])[:, np.argsort(order)]
     totals = np.zeros(patients)
     for start in range(0, trees, 100):
+        progress.check()
         block = slice(start, start + 100)
         totals += (forest.mortality[forest.leaves(x, block)] * ~in_bag[block]).sum(axis=0)
     return ForestFit(forest, in_bag, *_out_of_bag(totals, in_bag, time, event))
@@ -98,7 +99,6 @@ def permutation_importance(
     tree's out-of-bag patients, averaged over blocks of ten trees. Takes the training data."""
     forest, watch = fit.forest, progress or Progress()
     time, event = checked_outcome(time, event)
-    ends = np.append(forest.roots[1:], len(forest.feature))
     order = np.lexsort((fit.oob_mortality, event, time))
 
     def of_block(start: int) -> np.ndarray:
@@ -107,15 +107,15 @@ def permutation_importance(
         changes: dict[int, np.ndarray] = {}
         for tree in block:
             watch.check()
-            rows, alone = order[~fit.in_bag[tree, order]], slice(tree, tree + 1)
-            values = np.ascontiguousarray(x[rows], float)
-            before = forest.mortality[forest.leaves(values, alone)[0]]
+            rows, (columns, alone) = order[~fit.in_bag[tree, order]], forest.tree(tree)
+            values = np.ascontiguousarray(x[np.ix_(rows, columns)], float)
+            before = alone.mortality[alone.leaves(values)[0]]
             totals[rows] += before
             random = np.random.default_rng(derive_seed(seed, "importance", tree))
-            for feature in np.unique(forest.feature[forest.roots[tree] : ends[tree]])[1:].tolist():
-                values[:, feature] = random.permutation(values[:, feature])
-                after = forest.mortality[forest.leaves(values, alone)[0]]
-                values[:, feature] = x[rows, feature]
+            for place, feature in enumerate(columns.tolist()):
+                values[:, place] = random.permutation(values[:, place])
+                after = alone.mortality[alone.leaves(values)[0]]
+                values[:, place] = x[rows, feature]
                 changes.setdefault(feature, np.zeros(len(x)))[rows] += after - before
         error, rises = _out_of_bag(totals, in_bag, time, event)[1], np.zeros(forest.features)
         for feature, change in changes.items():
@@ -146,7 +146,7 @@ def stored_times(time: np.ndarray, event: np.ndarray, wanted: Sequence[float]) -
     count = min(event.sum() // _DEATHS_PER_STORED_TIME, _STORED_TIMES)
     marks = np.quantile(time[event], np.arange(1, count) / count) if count else np.empty(0)
     marks = np.append(marks[marks > 0], max(time.max(), 1e-9))
-    rounded = [_to_digits(mark, 1 - np.floor(np.log10(mark)), np.floor) for mark in marks]
+    rounded = _to_digits(marks, 1 - np.floor(np.log10(marks)), np.floor)
     return np.unique([*rounded, *(moment for moment in wanted if 0 < moment <= time.max())])
 
 

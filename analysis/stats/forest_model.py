@@ -40,7 +40,8 @@ class Forest:
     @classmethod
     def from_lists(cls, stored: Mapping[str, ArrayLike], features: int) -> "Forest":
         """The forest that `to_lists` described, for a signature with `features` inputs."""
-        _require(set(stored) == set(_ARRAYS), f"its parts should be {', '.join(_ARRAYS)}")
+        whole = isinstance(stored, Mapping) and set(stored) == set(_ARRAYS)
+        _require(whole, f"its parts should be {', '.join(_ARRAYS)}")
         arrays = {name: _checked_array(name, values) for name, values in stored.items()}
         return cls(features, **arrays)
 
@@ -64,10 +65,24 @@ class Forest:
         """Trees × patients: the leaf in which each patient ends."""
         if x.ndim != 2 or x.shape[1] != self.features:
             raise ValueError(f"The forest needs {self.features} columns")
-        x, roots = np.require(x, float, ["C", "W"]), self.roots[trees]
-        reached = np.empty((len(roots), len(x)), np.int64)
-        _descend(x, roots, self.feature, self.cut, self.child, reached)
-        return reached
+        roots, rows = self.roots[trees], 1 + 4_000_000 // (self.features + 1)
+        reached = np.empty((len(x), len(roots)), np.int64)
+        for start in range(0, len(x), rows):  # Bounds the copy that another layout needs.
+            block = np.require(x[start : start + rows], float, ["C", "W"])
+            _descend(block, roots, self.feature, self.cut, self.child, reached[start:])
+        return reached.T
+
+    def tree(self, number: int) -> tuple[np.ndarray, "Forest"]:
+        """The columns that one tree reads, and that tree as a forest of those columns alone."""
+        start, end = np.append(self.roots, len(self.feature))[number : number + 2]
+        feature, child = self.feature[start:end].copy(), self.child[start:end] - start
+        split = feature != LEAF
+        columns, feature[split] = np.unique(feature[split], return_inverse=True)
+        leaves, child[~split] = np.unique(child[~split] + start, return_inverse=True)
+        nodes = np.zeros(1, int), feature, self.cut[start:end], child
+        return columns, Forest(
+            len(columns), *nodes, self.mortality[leaves], self.times, self.hazard[leaves]
+        )
 
     def _average(self, x: np.ndarray, by_leaf: np.ndarray) -> np.ndarray:
         total = np.zeros((len(x), by_leaf.shape[1]))
@@ -137,4 +152,4 @@ def _descend(
             node = roots[tree]
             while feature[node] != LEAF:
                 node = child[node] + (x[row, feature[node]] > cut[node])
-            out[tree, row] = child[node]
+            out[row, tree] = child[node]

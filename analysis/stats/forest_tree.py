@@ -106,14 +106,14 @@ def _draw_cuts(training: Training, room: Room, rows: np.ndarray) -> None:
     ranks, seen, distinct, values = training.ranks, room.seen, room.spare, room.values
     _draw(room.random, room.features, len(room.features), training.candidates)
     for candidate in range(training.candidates):
-        feature, count, top = room.features[candidate], np.uint64(0), np.uint32(0)
+        feature, count, top = room.features[candidate], 0, np.uint32(0)
         for r in range(len(rows)):
             rank = values[r, candidate] = ranks[feature, rows[r]]
-            distinct[count] = rank
-            count += np.uint64(not seen[rank])
+            distinct[np.uint64(count)] = rank
+            count += not seen[rank]
             seen[rank] = True
             top = max(top, rank)
-        lower = np.int64(count) - 1
+        lower = count - 1
         for k in range(lower + 1):
             seen[distinct[k]] = False
             if distinct[k] == top:

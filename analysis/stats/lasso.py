@@ -78,7 +78,8 @@ def lasso_path(
     tolerance: float = TIGHT,
     progress: Progress | None = None,
 ) -> LassoPath:
-    """The path for `x` (patients × features). It ends early once the deviance stops falling."""
+    """The path for `x` (patients × features). It ends early once the deviance stops falling,
+    or where a fit cannot settle because its hazard ratios overflow."""
     sample = _prepare(x, time, event, alpha, penalty_factors)
     fit = _Fit(sample, sample.subset(), tolerance, progress)
     return fit.follow(fit.default_lambdas(count, smallest_ratio), may_stop=True)[0]

@@ -177,14 +177,15 @@ def _plan_move(state: State) -> None:
     for k in range(state.counts[SIZE]):
         move[k] = 0.0
     while True:
-        share, first, size = 1.0, np.int64(-1), state.counts[SIZE]
+        size = state.counts[SIZE]
+        share, first = 1.0, size
         for k in range(size):
             if sign[k] * direction[k] < 0 and abs(beta[k] + move[k]) < share * abs(direction[k]):
                 share, first = abs((beta[k] + move[k]) / direction[k]), k
         for k in range(size):
             move[k] += share * direction[k]
             direction[k] *= 1 - share
-        if first < 0:
+        if first == size:
             return
         _retire(state, first)
 

@@ -85,7 +85,7 @@ def nested_lasso():
         ours,
         {name: seconds * 498 / 4 for name, seconds in peers.items()},
         10,
-        f"{thread_count()} threads; peers timed on the paths of 4 patients' folds, and scaled",
+        f"threads: {thread_count()}; peers timed on the paths of 4 patients' folds, and scaled",
     )
 
 
@@ -110,7 +110,7 @@ def forest():
         best_time(lambda: grow_forest(x, time, event, 1).forest.predict_mortality(x)),
         dict(zip(("randomForestSRC", "ranger"), seconds, strict=True)),
         10,
-        f"{thread_count()} threads; with out-of-bag error",
+        f"threads: {thread_count()}; with out-of-bag error",
     )
 
 

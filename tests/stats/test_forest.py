@@ -90,6 +90,13 @@ def test_out_of_bag_mortality_uses_only_trees_that_left_the_patient_out(fit):
     assert fit.oob_error == 1 - harrell_c(fit.oob_mortality, TIME, EVENT).value
 
 
+def test_one_tree_alone_predicts_as_it_does_in_the_forest(fit):
+    for number in (0, 30, 59):
+        columns, alone = fit.forest.tree(number)
+        expected = fit.forest.mortality[fit.forest.leaves(X)[number]]
+        assert np.array_equal(alone.predict_mortality(X[:, columns]), expected)
+
+
 def test_importance_finds_the_planted_feature(fit):
     importance = permutation_importance(fit, X, TIME, EVENT, 1)
     assert importance[0] > 0.1
@@ -133,7 +140,9 @@ def test_threads_and_row_order_do_not_matter_but_the_seed_does(fit, monkeypatch)
     "data", [(X[:20], TIME[:20], EVENT[:20]), (X, TIME, EVENT & False), (0 * X, TIME, EVENT)]
 )
 def test_with_nothing_to_split_everyone_ties(data):
-    forest = grow_forest(*data, 1, trees=5).forest
+    fit = grow_forest(*data, 1, trees=5)
+    forest = fit.forest
+    assert not permutation_importance(fit, *data, 1).any()
     assert (forest.feature == LEAF).all()
     assert np.ptp(forest.predict_mortality(X)) == 0
 
