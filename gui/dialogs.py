@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
 )
 
 from gui import settings
-from gui.widgets import column, label
+from gui.widgets import Banner, column, label
 
 ANY_FILE = "All files (*)"
 
@@ -89,3 +89,8 @@ def ask_text(parent: QWidget, title: str, question: str, text: str = "") -> str 
     accepted = dialog.exec()
     dialog.deleteLater()
     return line.text().strip() if accepted else None
+
+
+def announce(banner: Banner, words: str, path: Path) -> None:
+    """Say that a file or folder was written, with a way to open it."""
+    banner.say(words, "good", ("Open", lambda: reveal(path)))

@@ -1,4 +1,4 @@
-"""The light and the dark theme. Widgets ask for a `role`; resources/window.qss says how it looks."""
+"""The light and dark themes. A widget asks for a `role`; resources/window.qss gives its look."""
 
 from string import Template
 

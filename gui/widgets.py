@@ -126,7 +126,7 @@ class Combo(QComboBox):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMaxVisibleItems(18)
-        self.setItemDelegate(_RoomyItems(self))
+        self.setItemDelegate(RoomyItems(self))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
@@ -136,7 +136,7 @@ class Combo(QComboBox):
         super().showPopup()
 
 
-class _RoomyItems(QStyledItemDelegate):
+class RoomyItems(QStyledItemDelegate):
     def sizeHint(self, *arguments: object) -> QSize:  # type: ignore[override]
         return super().sizeHint(*arguments) + QSize(0, 8)  # type: ignore[arg-type]
 

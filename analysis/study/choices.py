@@ -19,7 +19,7 @@ class Choices:
     """For a step of the plan (or a new one at its end), on a cohort (or the first)."""
 
     def __init__(self, study: Study, cohort: str | None = None, step_id: str | None = None) -> None:
-        self._study = study
+        self._study, self._step_id = study, step_id
         self.cohorts = list(study.plan.cohorts)
         self._name = cohort or next(iter(self.cohorts), "")
         assembled = study.assembled(self._name)
@@ -28,6 +28,15 @@ class Choices:
         self._earlier = (
             steps[: list(study.plan.steps).index(step_id)] if step_id in study.plan.steps else steps
         )
+
+    def on(self, cohort: str | None) -> "Choices":
+        """The same step's choices on another cohort."""
+        return self if cohort in (None, self._name) else Choices(self._study, cohort, self._step_id)
+
+    def title(self, step_id: str) -> str:
+        """Of an earlier step; "" for any other name."""
+        steps = (step for step in self._earlier if step.id == step_id)
+        return next((step.title or step.analysis.title for step in steps), "")
 
     def _giving(self, kind: str) -> list[Step]:
         return [step for step in self._earlier if kind in step.analysis.gives]

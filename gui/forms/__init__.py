@@ -1,0 +1,1 @@
+"""Forms that are built from a declaration of options, with pickers that fit the data."""

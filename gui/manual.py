@@ -1,0 +1,99 @@
+"""The pages under docs/, readable with no network."""
+
+import re
+from pathlib import Path
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QTextBlockFormat, QTextCursor, QTextDocument, QTextTable
+from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QTextBrowser, QWidget
+
+import resources
+from gui import theme
+from gui.widgets import column, row
+
+FIRST_PAGE = "tasks"
+
+
+class Manual(QDialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Prognomics manual")
+        self.resize(1080, 640)
+        files = sorted(
+            resources.manual().glob("*.md"), key=lambda f: (f.stem != FIRST_PAGE, f.stem)
+        )
+        self._pages = {file.stem: file.read_text(encoding="utf-8") for file in files}
+        self.contents = QListWidget()
+        self.contents.setFixedWidth(250)
+        self.contents.setWordWrap(True)
+        self.contents.addItems(
+            [text.partition("\n")[0].lstrip("# ") for text in self._pages.values()]
+        )
+        self.contents.currentRowChanged.connect(self._show)
+        self.search = QLineEdit(placeholderText="Search the manual", clearButtonEnabled=True)
+        self.search.setFixedWidth(250)
+        self.search.textChanged.connect(self._narrow)
+        self.search.returnPressed.connect(self._find_next)
+        self.text = QTextBrowser(openLinks=False)
+        self.text.setSearchPaths([str(resources.manual())])
+        self.text.document().setDocumentMargin(20)
+        self.text.anchorClicked.connect(self._follow)
+        self.setLayout(row(column(self.search, self.contents), self.text, spacing=12, margin=12))
+
+    def open_at(self, page: str = FIRST_PAGE, about: str = "") -> None:
+        """At the page that most often names `about`, an analysis's name; otherwise at `page`."""
+        self.search.clear()
+        mentions = {name: _mentions(text, about) for name, text in self._pages.items()}
+        if about and any(map(any, mentions.values())):
+            page = max(mentions, key=mentions.__getitem__)
+        names = list(self._pages)
+        self.contents.setCurrentRow(names.index(page) if page in names else 0)
+        self.show()
+        self.raise_()
+
+    def _show(self, position: int) -> None:
+        if position >= 0:
+            self.text.setMarkdown(list(self._pages.values())[position])
+            _space_out(self.text.document())
+
+    def _narrow(self, words: str) -> None:
+        found = [words.casefold() in text.casefold() for text in self._pages.values()]
+        for position, shown in enumerate(found):
+            self.contents.setRowHidden(position, not shown)
+        if any(found) and not found[self.contents.currentRow()]:
+            self.contents.setCurrentRow(found.index(True))
+        self.text.moveCursor(QTextCursor.MoveOperation.Start)
+        self.text.find(words)
+
+    def _find_next(self) -> None:
+        if not self.text.find(self.search.text()):
+            self._narrow(self.search.text())
+
+    def _follow(self, link: QUrl) -> None:
+        if link.isRelative() and (page := Path(link.path()).stem) in self._pages:
+            self.open_at(page)
+
+
+def _mentions(text: str, analysis: str) -> tuple[int, int]:
+    """In headings, then anywhere."""
+    name = rf'(`|analysis = "){re.escape(analysis)}[`"]'
+    return len(re.findall(f"^#.*{name}", text, re.MULTILINE)), len(re.findall(name, text))
+
+
+def _space_out(document: QTextDocument) -> None:
+    """Qt sets Markdown tightly, and style sheets do not reach it."""
+    block = document.begin()
+    while block.isValid():
+        shape = block.blockFormat()
+        shape.setLineHeight(125, QTextBlockFormat.LineHeightTypes.ProportionalHeight.value)
+        if shape.headingLevel() > 1:
+            shape.setTopMargin(18)
+        if "\ufffc" not in block.text():  # A picture's line is tall enough.
+            QTextCursor(block).setBlockFormat(shape)
+        block = block.next()
+    for frame in document.rootFrame().childFrames():
+        if isinstance(frame, QTextTable):
+            grid = frame.format()
+            grid.setCellPadding(5)
+            grid.setBorderBrush(theme.colour("edge"))
+            frame.setFormat(grid)

@@ -1,0 +1,1 @@
+"""A Result on the screen: its finding, figures, tables and explorers."""

@@ -1,0 +1,219 @@
+"""A Table of any length on the screen: sorted, searched and copied without delay."""
+
+import html
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelectionModel,
+    QMimeData,
+    QModelIndex,
+    QPersistentModelIndex,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QTableView
+
+from analysis.results.tables import Table
+from analysis.work import Progress
+from gui.tasks import TaskRunner
+from gui.widgets import tip
+
+ROW_HEIGHT = 26
+
+Index = QModelIndex | QPersistentModelIndex
+_ROOT = QModelIndex()
+_SHOWN, _TIP = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole
+_ALIGNMENT = Qt.ItemDataRole.TextAlignmentRole
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+
+@dataclass(frozen=True)
+class Limit:
+    """Keeps the rows whose number in `column` is within the limits, both included."""
+
+    column: str
+    min: float | None = None
+    max: float | None = None
+    absolute: bool = False
+
+    def passes(self, frame: pd.DataFrame) -> np.ndarray:
+        values = frame[self.column].to_numpy(dtype=float, na_value=np.nan)
+        values = np.abs(values) if self.absolute else values
+        low = -np.inf if self.min is None else self.min
+        return (values >= low) & (values <= (np.inf if self.max is None else self.max))
+
+
+class TableModel(QAbstractTableModel):
+    """`rows` holds the frame's positions that are shown, in their order."""
+
+    def __init__(self, table: Table, parent: QTableView) -> None:
+        super().__init__(parent)
+        self.table = table
+        self.names = list(table.frame.columns)
+        self._columns = [table.column(name) for name in self.names]
+        self._values = [table.frame[name].array for name in self.names]
+        self.rows = self._order = np.arange(len(table.frame))
+        self._kept = np.ones(len(table.frame), dtype=bool)
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.rows)
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.names)
+
+    def is_text(self, column: int) -> bool:
+        return self._columns[column].kind == "text"
+
+    def text(self, row: int, column: int) -> str:
+        return self.table.text(self.names[column], self._values[column][self.rows[row]])
+
+    def data(self, index: Index, role: int = _SHOWN) -> Any:
+        if role == _SHOWN:
+            return self.text(index.row(), index.column())
+        if role == _ALIGNMENT:
+            return _LEFT if self.is_text(index.column()) else _RIGHT
+        if role == _TIP and self.is_text(index.column()):
+            return tip(self.text(index.row(), index.column())[:1500])
+        return None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _SHOWN) -> Any:
+        if orientation != Qt.Orientation.Horizontal:
+            return None
+        if role == _ALIGNMENT:
+            return _LEFT if self.is_text(section) else _RIGHT
+        return self._columns[section].label if role == _SHOWN else None
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        """Empty cells go last either way; column −1 is the table's own order."""
+        self._order = np.arange(len(self.table.frame))
+        if column >= 0:
+            values = self.table.frame[self.names[column]]
+            empty = values.isna().to_numpy()
+            present = self._order[~empty]
+            if pd.api.types.is_numeric_dtype(values):
+                ranked = present[np.argsort(values.to_numpy()[present], kind="stable")]
+            else:
+                ranked = np.array(sorted(present.tolist(), key=self._folded(column).__getitem__))
+            ranked = ranked[::-1] if order == Qt.SortOrder.DescendingOrder else ranked
+            self._order = np.concatenate([ranked, self._order[empty]]).astype(int)
+        self._show()
+
+    def narrow(self, search: str, limits: Sequence[Limit] = ()) -> None:
+        """To the rows that hold any of the comma-separated words, and pass every limit."""
+        words = [word for part in search.casefold().split(",") if (word := part.strip())]
+        self._kept = np.full(len(self._order), not words)
+        for word in words:
+            self._kept |= np.array([word in text for text in self._row_texts], dtype=bool)
+        for limit in limits:
+            self._kept &= limit.passes(self.table.frame)
+        self._show()
+
+    def _folded(self, column: int) -> list[str]:
+        values = self.table.frame[self.names[column]].to_numpy(dtype=object, na_value="")
+        wording = self.table.wording
+        return [str(wording.get(value, value)).casefold() for value in values.tolist()]
+
+    @cached_property
+    def _row_texts(self) -> list[str]:
+        texts = [self._folded(at) for at in range(len(self.names)) if self.is_text(at)]
+        return list(map("\t".join, zip(*texts, strict=True))) or [""] * len(self._order)
+
+    def _show(self) -> None:
+        self.beginResetModel()
+        self.rows = self._order[self._kept[self._order]]
+        self.endResetModel()
+
+
+class TableView(QTableView):
+    copied = Signal(int)  # The number of rows.
+
+    def __init__(self, table: Table) -> None:
+        super().__init__()
+        self.shown = TableModel(table, self)
+        self.setModel(self.shown)
+        self.setAccessibleName(table.title)
+        self._copying = TaskRunner(self)
+        self.setSelectionBehavior(self.SelectionBehavior.SelectRows)
+        self.setHorizontalScrollMode(self.ScrollMode.ScrollPerPixel)
+        self.setAlternatingRowColors(True)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(ROW_HEIGHT)
+        header = self.horizontalHeader()
+        # With the view's own selection, each repaint of the header would visit every selected row.
+        header.setSelectionModel(QItemSelectionModel(self.shown, self))
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        header.setSortIndicatorClearable(True)
+        self.setSortingEnabled(True)
+        self._size_columns()
+
+    def _size_columns(self) -> None:
+        model, metrics = self.shown, self.fontMetrics()
+        for column, name in enumerate(model.names[:40]):
+            texts = (model.text(row, column)[:120] for row in range(min(len(model.rows), 30)))
+            cells = max(map(metrics.horizontalAdvance, texts), default=0) + 24
+            heading = metrics.horizontalAdvance(model.table.column(name).label) * 1.1 + 32
+            self.setColumnWidth(column, int(min(max(cells, heading), 440)))
+        if model.names:
+            self.horizontalHeader().setStretchLastSection(model.is_text(len(model.names) - 1))
+
+    def selected_rows(self) -> np.ndarray:
+        """Positions in the frame, in the order shown."""
+        chosen = np.zeros(len(self.shown.rows), dtype=bool)
+        selection = self.selectionModel().selection()
+        for at in range(selection.count()):
+            chosen[selection.at(at).top() : selection.at(at).bottom() + 1] = True
+        return self.shown.rows[chosen]
+
+    def chosen_rows(self) -> np.ndarray:
+        """The selection, or all that is shown when nothing is selected."""
+        return selected if len(selected := self.selected_rows()) else self.shown.rows
+
+    def copy(self) -> None:
+        table, rows = self.shown.table, self.chosen_rows()
+
+        def offer(forms: tuple[str, str]) -> None:
+            content = QMimeData()
+            content.setText(forms[0])
+            content.setHtml(forms[1])
+            QGuiApplication.clipboard().setMimeData(content)
+            self.copied.emit(len(rows))
+
+        self._copying.start("Copying", lambda progress: for_clipboard(table, rows, progress), offer)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            self.copy()
+        else:
+            super().keyPressEvent(event)
+
+
+def for_clipboard(table: Table, rows: np.ndarray, progress: Progress) -> tuple[str, str]:
+    """(tab-separated text, HTML), at full precision.
+
+    Spreadsheets take the HTML, whose text cells are marked so that `=1+1` and SEPT2 stay text.
+    """
+    plain, marked = [], []
+    for name in table.frame.columns:
+        progress.check()
+        column = table.column(name)
+        values = table.frame[name].iloc[rows].to_numpy(dtype=object, na_value="").tolist()
+        texts = [" ".join(str(table.wording.get(value, value)).split()) for value in values]
+        opening = "<td class=t>" if column.kind == "text" else "<td>"
+        plain.append([column.label, *texts])
+        heading = f"<td class=t>{html.escape(column.label)}"
+        marked.append([heading, *(opening + html.escape(text) for text in texts)])
+    lines = ["\t".join(row) + "\n" for row in zip(*plain, strict=True)]
+    body = ["<tr>" + "".join(row) for row in zip(*marked, strict=True)]
+    style = '<meta charset="utf-8"><style>.t{mso-number-format:"\\@"}</style>'
+    return "".join(lines), "".join([style, "<table>", *body, "</table>"])
