@@ -91,15 +91,19 @@ def newton_step(
     risk: np.ndarray,
     efron: bool,
     tolerance: float,
+    chances: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each gene's Newton step (covariates `z` first, the gene last), the information on the gene
-    given the covariates, and twice the gain expected. A risk of 0 marks a missing value."""
+    given the covariates, and twice the gain expected. A risk of 0 marks a missing value.
+
+    Fills `chances` (deaths × genes) with the factors of the partial likelihood.
+    """
     terms, lanes = z.shape[1] + 1, x.shape[1]
     # Rows: Σ risk, then for each term a, Σ risk·a followed by Σ risk·a·b for b ≤ a.
     moments = np.zeros((1 + terms * (terms + 3) // 2, lanes))
     dying, tied = np.zeros_like(moments), np.zeros(lanes)
     score, information = np.zeros((terms, lanes)), np.zeros((terms, terms, lanes))
-    means, hazard = np.zeros((terms, lanes)), np.zeros(lanes)
+    means, hazard, death = np.zeros((terms, lanes)), np.zeros(lanes), 0
     for block in range(blocks.shape[0]):
         first, end = blocks[block, 1], blocks[block, 2]
         if blocks[block, 3]:
@@ -121,7 +125,8 @@ def newton_step(
                     moments[row, g] += dying[row, g] * tied[g] if risk[i, g] > 0 else 0.0
             for g in range(lanes):
                 hazard[g] = 1.0 / moments[0, g] if risk[i, g] > 0 else 0.0
-            row = 1
+                chances[death, g] = risk[i, g] * hazard[g] if risk[i, g] > 0 else 1.0
+            row, death = 1, death + 1
             for a in range(terms):
                 for g in range(lanes):
                     means[a, g] = moments[row, g] * hazard[g]

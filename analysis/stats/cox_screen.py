@@ -47,10 +47,16 @@ class CoxScreen:
     se: np.ndarray
     reason: np.ndarray
     support: np.ndarray
+    likelihood_ratio: np.ndarray
 
     @property
     def p(self) -> np.ndarray:
         return two_sided_p(self.beta, self.se)
+
+    @property
+    def p_likelihood_ratio(self) -> np.ndarray:
+        """Far in the tail this holds better than Wald's `p`, which skewed genes make too small."""
+        return two_sided_p(np.sqrt(self.likelihood_ratio), 1.0)
 
     @property
     def rests_on_few(self) -> np.ndarray:
@@ -80,7 +86,7 @@ def cox_screen(
     kept = ~without_gene.aliased
     # An infinite coefficient starts so far out that no gene spends steps on it.
     start = without_gene.coefficients * (1 + without_gene.infinite)
-    model = _Model(sets, np.ascontiguousarray(z[:, kept]), start[kept], ties)
+    model = _Model(sets, np.ascontiguousarray(z[:, kept]), start[kept], without_gene.loglik, ties)
     watch = progress or Progress()
     lanes = 256 if z.shape[1] <= 10 else 32  # A sweep has to stay short enough to cancel.
     blocks = spread(
@@ -88,8 +94,8 @@ def cox_screen(
         range(0, len(values), lanes),
         watch,
     )
-    n, events, beta, se, reason, support = np.hstack([np.empty((6, 0)), *blocks])
-    return CoxScreen(n.astype(int), events.astype(int), beta, se, reason.astype(int), support)
+    n, events, beta, se, reason, *rest = np.hstack([np.empty((7, 0)), *blocks])
+    return CoxScreen(n.astype(int), events.astype(int), beta, se, reason.astype(int), *rest)
 
 
 @dataclass(frozen=True)
@@ -99,6 +105,7 @@ class _Model:
     sets: RiskSets
     z: np.ndarray
     start: np.ndarray
+    loglik: float
     ties: Ties
 
     def fit(self, genes: np.ndarray, progress: Progress) -> np.ndarray:
@@ -114,11 +121,16 @@ class _Model:
         reason[reach == 0] = Reason.CONSTANT
         reason[events == 0] = Reason.NO_EVENTS
         mask = None if n.min() == len(x) else present
-        beta, se = self._newton(x, mask, reach, reason == Reason.NONE, progress)
-        for gene in np.flatnonzero((reason == Reason.NONE) & np.isnan(beta)):
+        beta, se, loglik = self._newton(x, mask, reach, reason == Reason.NONE, progress)
+        without = np.full(n.size, self.loglik)
+        if (partial := (reason == Reason.NONE) & (n < len(x))).any():
+            blank, rows = np.zeros((len(x), partial.sum())), present.compress(partial, 1)
+            without[partial] = self._newton(blank, rows, blank[0], blank[0] == 0, progress)[2]
+        ratio = np.maximum(2 * (loglik - without), 0.0)
+        for g in np.flatnonzero((reason == Reason.NONE) & np.isnan(ratio)):
             progress.check()
-            beta[gene], se[gene], reason[gene] = self._fit_alone(x[:, gene], present[:, gene])
-        return np.array([n, events, beta / scale, se / scale, reason, support])
+            beta[g], se[g], ratio[g], reason[g] = self._fit_alone(x[:, g], present[:, g])
+        return np.array([n, events, beta / scale, se / scale, reason, support, ratio])
 
     def _newton(
         self,
@@ -127,13 +139,17 @@ class _Model:
         reach: np.ndarray,
         active: np.ndarray,
         progress: Progress,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """β and its standard error for the active genes that settle; missing for the rest."""
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """β, its standard error and the log-likelihood of the active genes that settle.
+
+        A lane of zeros, whose `reach` is 0, gives the fit of the covariates alone.
+        """
         lanes = np.arange(x.shape[1])
-        beta, se = np.full((2, lanes.size), np.nan)
+        beta, information_at, loglik = np.full((3, lanes.size), np.nan)
         coefficients = np.repeat(np.append(self.start, 0.0)[:, None], lanes.size, axis=1)
         z_reach = np.abs(self.z).max(axis=0)
-        tolerance = ALIASED * np.count_nonzero(self.sets.event)
+        deaths = np.count_nonzero(self.sets.event)
+        tolerance = ALIASED * deaths
         for steps in range(_MOST_STEPS):
             progress.check()
             # Beyond this the risks could underflow, and a zero risk marks a missing value.
@@ -145,17 +161,19 @@ class _Model:
                 present = None if present is None else present.compress(active, 1)
                 lanes, reach, active = lanes[active], reach[active], active[active]
             risk = self._risk(x, coefficients * active if steps else None, present)
+            chances = np.empty((deaths, lanes.size))
             step, information, gain = newton_step(
-                self.sets.blocks, x, self.z, risk, self.ties == "efron", tolerance
+                self.sets.blocks, x, self.z, risk, self.ties == "efron", tolerance, chances
             )
-            active &= information > tolerance
+            active &= (information > tolerance) | (reach == 0)
             length = z_reach @ np.abs(step[:-1]) + reach * np.abs(step[-1])
             coefficients += step * (_LONGEST_STEP / np.maximum(length, _LONGEST_STEP))
             settled = active & (gain < _SETTLED**2) & (reach * np.abs(step[-1]) < 1e-5)
             beta[lanes[settled]] = coefficients[-1, settled]
-            se[lanes[settled]] = information[settled] ** -0.5
+            information_at[lanes[settled]] = information[settled]
+            loglik[lanes[settled]] = np.log(chances.compress(settled, 1)).sum(axis=0)
             active &= ~settled
-        return beta, se
+        return beta, np.where(information_at > 0, information_at, np.nan) ** -0.5, loglik
 
     def _risk(
         self, x: np.ndarray, coefficients: np.ndarray | None, present: np.ndarray | None
@@ -173,10 +191,12 @@ class _Model:
             risk *= present
         return risk
 
-    def _fit_alone(self, gene: np.ndarray, rows: np.ndarray) -> tuple[float, float, Reason]:
-        sets, x = self.sets, np.column_stack([self.z, gene])[rows]
-        fit = fit_cox(
-            x, sets.time[rows], sets.event[rows], strata=sets.stratum[rows], ties=self.ties
+    def _fit_alone(self, gene: np.ndarray, rows: np.ndarray) -> tuple[float, float, float, Reason]:
+        time, event, strata = self.sets.time[rows], self.sets.event[rows], self.sets.stratum[rows]
+        fit, without = (
+            fit_cox(x[rows], time, event, strata=strata, ties=self.ties)
+            for x in (np.column_stack([self.z, gene]), self.z)
         )
-        unfit = Reason.ALIASED if fit.aliased[-1] else Reason.INFINITE
-        return fit.beta[-1], fit.se[-1], Reason.NONE if fit.estimable[-1] else unfit
+        if not fit.estimable[-1]:
+            return np.nan, np.nan, np.nan, Reason.ALIASED if fit.aliased[-1] else Reason.INFINITE
+        return fit.beta[-1], fit.se[-1], fit.gain_over(without).statistic, Reason.NONE

@@ -33,6 +33,12 @@ T = TypeVar("T")
 
 _SMALLEST_GROUP = 0.1
 _FEW = "Rests on a few patients"
+_UNCONFIRMED = "The likelihood-ratio test does not confirm it"
+_CORRECTIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "q": benjamini_hochberg,
+    "bonferroni": bonferroni,
+    "p": np.asarray,
+}
 _REASONS = {
     Reason.NONE: "",
     Reason.NO_EVENTS: "No events among the patients with a value",
@@ -49,6 +55,7 @@ _DIRECTIONS = {"both": "", "risk": ", hazard ratio above 1", "protective": ", ha
 _COLUMNS = {
     "bonferroni": Column("p (Bonferroni)", "p"),
     "z": Column("z"),
+    "p_lr": Column("p (likelihood ratio)", "p"),
     "cut": Column("Best cut"),
     "p_cut": Column("Its corrected p", "p"),
     "q_cut": Column("Its q (FDR)", "p"),
@@ -144,23 +151,33 @@ def _screen(context: Context, options: Options) -> _Screened:
     columns = _statistics(screen)
     if options.cut_points:
         columns |= _cut_points(context, layer, survival, screen.events)
-    wanted = {
-        "both": ~np.isnan(screen.beta),
-        "risk": screen.beta > 0,
-        "protective": screen.beta < 0,
-    }
-    eligible = wanted[options.direction] & ~screen.rests_on_few
-    ranking = np.argsort(-np.abs(columns["z"]), kind="stable")
-    selected = eligible & (columns[options.select] < options.level)
+    ranking, selected, caution = _selection(screen, options)
     frame = pd.DataFrame({
         "gene": np.array(layer.names, dtype=object),
         **columns,
         "selected": selected,
         "symbol": layer.symbols,
         "reason": np.array([_REASONS[reason] for reason in Reason], dtype=object)[screen.reason],
-        "caution": np.array(["", _FEW], dtype=object)[screen.rests_on_few.astype(int)],
+        "caution": caution,
     })  # fmt: skip
-    return _Screened(layer, survival, screen, frame, ranking[eligible[ranking]], selected)
+    return _Screened(layer, survival, screen, frame, ranking, selected)
+
+
+def _selection(screen: CoxScreen, options: Options) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The eligible genes, strongest first; those selected; and each gene's caution.
+
+    Corrections work far in the tail, where Wald's p is too small for skewed genes. So a corrected
+    rule has to hold for the larger of that p and the likelihood-ratio test's.
+    """
+    correct, wald = _CORRECTIONS[options.select], screen.p
+    p = wald if options.select == "p" else np.maximum(wald, screen.p_likelihood_ratio)
+    sides = {"both": ~np.isnan(p), "risk": screen.beta > 0, "protective": screen.beta < 0}
+    eligible = sides[options.direction] & ~screen.rests_on_few
+    ranking, passes = np.argsort(p, kind="stable"), correct(p) < options.level
+    caution = np.full(p.size, "", dtype=object)
+    caution[(correct(wald) < options.level) & ~passes] = _UNCONFIRMED
+    caution[screen.rests_on_few] = _FEW
+    return ranking[eligible[ranking]], eligible & passes, caution
 
 
 def _statistics(screen: CoxScreen) -> dict[str, np.ndarray]:
@@ -176,6 +193,7 @@ def _statistics(screen: CoxScreen) -> dict[str, np.ndarray]:
         "high": high,
         "z": screen.beta / screen.se,
         "bonferroni": bonferroni(p),
+        "p_lr": screen.p_likelihood_ratio,
     }
 
 
@@ -227,10 +245,15 @@ def _notes(frame: pd.DataFrame) -> tuple[str, ...]:
     if len(counts := frame["reason"][frame["reason"] != ""].value_counts()):
         reasons = "; ".join(f"{reason.lower()}: {count:,}" for reason, count in counts.items())
         notes.append(f"{counts.sum():,} genes have no estimate and count as no test ({reasons}).")
-    if few := np.count_nonzero(frame["caution"] != ""):
+    if few := np.count_nonzero(frame["caution"] == _FEW):
         notes.append(
             f"The estimates of {few:,} genes rest on a few outlying patients, which makes their "
             "p-values too small. They are marked, never selected, and left out of the volcano plot."
+        )
+    if unconfirmed := np.count_nonzero(frame["caution"] == _UNCONFIRMED):
+        notes.append(
+            "Genes that pass the rule by their Wald p but not by the likelihood-ratio test are "
+            f"marked and not selected: {unconfirmed:,}."
         )
     return tuple(notes)
 
@@ -258,6 +281,7 @@ def _histogram(p: np.ndarray) -> Figure:
 
 def _methods(options: Options, screened: _Screened, tested: int) -> str:
     survival = screened.survival
+    both = "" if options.select == "p" else ", by the larger of the Wald and likelihood-ratio p"
     cuts = (
         " Each gene's best cut was found by maximally selected log-rank statistics, without "
         "adjustment, and its p-value corrected for the search."
@@ -268,7 +292,7 @@ def _methods(options: Options, screened: _Screened, tested: int) -> str:
         f"{survival.time.size:,} patients ({survival.event.sum():,} events) who had a value, with "
         f"{options.ties.capitalize()}'s method for ties. The {tested:,} Wald p-values were "
         "corrected by the methods of Benjamini and Hochberg and of Bonferroni. The rule was: "
-        f"{_rule(options, options.direction)}.{cuts if options.cut_points else ''}"
+        f"{_rule(options, options.direction)}{both}.{cuts if options.cut_points else ''}"
     )
 
 

@@ -70,9 +70,9 @@ def run(context: Context, options: Options) -> Result:
         values = _risk_score(cohort, name, options)
         scores.append(_measured(name, values, survival, folds, times, grid))
     without = _brier_scores(np.empty((len(cohort), 0)), survival, folds, [*times, *grid])
-    blind = {("brier", at): brier for at, brier in zip(times, without, strict=False)}
+    blind: Measures = {("brier", at): brier for at, brier in zip(times, without, strict=False)}
     tables = [_performance({s.name: s.measures for s in scores} | {_NO_MARKER: blind}, survival)]
-    tables += [_comparison(*scores, survival)] if options.versus else []
+    tables += [_comparison(scores[0], scores[1], survival)] if options.versus else []
     figures = [_roc_figure(scores, survival, times)] if times else []
     figures += [_over_time(scores, without[len(times) :], grid, survival)] if grid[1:] else []
     return Result(

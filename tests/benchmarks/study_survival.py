@@ -3,32 +3,30 @@
 Run with `python -m tests.benchmarks.study_survival`. The first part needs ../shared.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
-from analysis.stats.cox_screen import cox_screen
-from analysis.stats.cut_point import best_cuts
 from analysis.stats.inference import ChiSquare
-from analysis.stats.multiplicity import benjamini_hochberg
-from tests.studies import make_cohort, run_steps, shared_cohort
+from tests.studies import make_cohort, run_one, run_steps, shared_cohort
 
 LEVEL = 0.05
 
 
-def shuffled_genome(shuffles=200):
+def shuffled_genome(shuffles=300):
     cohort = shared_cohort("tcga-glioma")
-    values, survival, rng = cohort.layer().log2(), cohort.endpoint(), np.random.default_rng(1)
+    rng = np.random.default_rng(1)
     for _ in range(shuffles):
-        shuffled = survival.take(rng.permutation(len(cohort)))
-        screen = cox_screen(values, shuffled.time, shuffled.event)
-        cuts = best_cuts(values, shuffled.time, shuffled.event).p_corrected
-        selected = (benjamini_hochberg(screen.p) < LEVEL) & ~screen.rests_on_few
+        survival = cohort.endpoint().take(rng.permutation(len(cohort)))
+        shuffled = replace(cohort, endpoints={"os": survival})
+        genes = run_one(shuffled, "gene-screen", cut_points=True).table("genes")
         yield {
-            "Screen, all genes": np.mean(screen.p[~np.isnan(screen.p)] < LEVEL),
-            "Screen, genes that rest on a few patients": np.mean(
-                screen.p[screen.rests_on_few] < LEVEL
+            "Genes with a Wald p below 0.05": np.mean(genes["p"].dropna() < LEVEL),
+            "Screens with any Wald q below 0.05": (genes["q"] < LEVEL).any(),
+            "Screens that select any gene": genes["selected"].any(),
+            "Genes whose best cut has a corrected p below 0.05": np.mean(
+                genes["p_cut"].dropna() < LEVEL
             ),
-            "Screens that select any gene by FDR": selected.any(),
-            "Best cut of each gene, corrected": np.mean(cuts[~np.isnan(cuts)] < LEVEL),
         }
 
 

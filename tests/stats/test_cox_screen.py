@@ -16,7 +16,11 @@ MODELS = {
 @pytest.mark.parametrize("model", MODELS)
 def test_matches_r(model):
     screen = cox_screen(GENES, *OUTCOME, **MODELS[model])
-    assert_matches(np.column_stack([screen.n, screen.beta, screen.se]), R["screen"][model], 1e-6)
+    assert_matches(
+        np.column_stack([screen.n, screen.beta, screen.se, screen.likelihood_ratio]),
+        R["screen"][model],
+        1e-6,
+    )
 
 
 def test_reasons_and_cautions():
@@ -47,12 +51,16 @@ def test_agrees_with_single_fits_on_sparse_genes(seed):
     # The second covariate marks censored patients, so its own coefficient is infinite.
     z = np.column_stack([rng.normal(size=n), ~event & (rng.random(n) < 0.4)])[:, : seed % 3]
     screen = cox_screen(genes, time, event, covariates=z)
-    for gene, beta, se in zip(genes, screen.beta, screen.se, strict=True):
+    for gene, beta, se, ratio in zip(
+        genes, screen.beta, screen.se, screen.likelihood_ratio, strict=True
+    ):
         rows = ~np.isnan(gene)
         fit = fit_cox(np.column_stack([z, gene])[rows], time[rows], event[rows])
         assert np.isnan(beta) == np.isnan(fit.beta[-1])
         assert np.isnan(beta) or abs(beta - fit.beta[-1]) < 1e-5 * se
         assert_matches(se, fit.se[-1], 1e-5)
+        gain = fit.gain_over(fit_cox(z[rows], time[rows], event[rows])).statistic
+        assert np.isnan(beta) or ratio == pytest.approx(gain, abs=1e-6)
 
 
 def test_shuffled_outcomes_are_rejected_at_the_nominal_rate():

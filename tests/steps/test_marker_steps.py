@@ -59,7 +59,7 @@ def test_screen_matches_r():
     result = run_one(COHORT, "gene-screen", adjust=["x", "age"], strata=["site"], cut_points=True)
     genes = result.table("genes").sort_values("gene")
     assert list(genes)[:7] == ["gene", "n", "beta", "se", "hr", "p", "q"]
-    assert_matches(genes[["n", "beta", "se"]], R["screen"]["adjusted"], 1e-6)
+    assert_matches(genes[["n", "beta", "se"]], np.array(R["screen"]["adjusted"])[:, :3], 1e-6)
     assert_matches(genes["cut"], np.array(R["cuts"])[:, 0])
     assert genes["p_cut"].isna().tolist() == [False, False, False, True, False]
 
@@ -85,3 +85,15 @@ def test_a_screen_of_genes_chosen_on_the_same_patients_is_withheld():
     first = {"id": "first", "analysis": "gene-screen"}
     results = run_steps(COHORT, first, {"analysis": "gene-screen", "genes": "first"})
     assert results["gene-screen"].finding.startswith("Not computed")
+
+
+def test_a_corrected_rule_needs_both_tests():
+    skewed = np.isin(np.arange(70), np.argsort(DATA.untied)[:20:2])
+    cohort = make_cohort(skewed[None], *OUTCOME)
+    gene = run_one(cohort, "gene-screen").table("genes").iloc[0]
+    assert gene["selected"] and gene["p"] < gene["p_lr"] / 10
+    strict = run_one(cohort, "gene-screen", level=gene["p_lr"] / 2).table("genes").iloc[0]
+    assert not strict["selected"] and "does not confirm" in strict["caution"]
+    assert (
+        run_one(cohort, "gene-screen", level=gene["p_lr"] / 2, select="p").outputs.genes[""].genes
+    )

@@ -60,11 +60,13 @@ class GroupCurves:
         ticks = risk_times(self.survival, start)
         curves = tuple(
             SurvivalCurve(
-                step_line(curve.time, (curve.survival, curve.low, curve.high), (start, 1.0), *key),
+                step_line(
+                    curve.time, (curve.survival, curve.low, curve.high), (start, 1.0), label, colour
+                ),
                 curve.time[curve.censored > 0],
                 tuple(curve.at_risk_at(ticks).tolist()),
             )
-            for curve, *key in zip(self.curves, self.labels, self.colours, strict=True)
+            for curve, label, colour in zip(self.curves, self.labels, self.colours, strict=True)
         )
         x, y = time_axis(self.survival, start), Axis("Survival probability", (0.0, 1.0))
         return SurvivalPlot(curves, ticks, x, y, title, annotation)
