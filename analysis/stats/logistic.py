@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.stats.jit import vector_kernel
-from analysis.stats.vector_maths import exp, log1p
+from analysis.stats.vector_maths import exp, log1p, padded_length
 from analysis.work import Progress
 
 # A column is aliased when the earlier ones leave less than this share of its spread unexplained.
@@ -57,19 +57,19 @@ class Selection:
 def fit_logistic(x: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None) -> LogisticFit:
     """Regress `y` (true or false) on an intercept and the columns of `x` (patients × features)."""
     rows, columns = x.shape
-    y = np.asarray(y, bool).astype(float)
-    weights = np.ones(rows) if weights is None else np.array(weights, float)
-    if y.shape != (rows,) or weights.shape != (rows,):
+    if len(y) != rows or (weights is not None and len(weights) != rows):
         raise ValueError("Each row needs one class and one weight")
-    basis = np.ones((columns + 1, rows))
-    basis[1:] = x.T
-    if not (math.isfinite(basis.sum() + weights.sum()) and weights.min() >= 0 and weights.any()):
+    room = np.zeros((columns + 8, padded_length(rows)))  # The added rows have no weight.
+    classes, counts, row_room, basis = room[0], room[1], room[2:7], room[7:]
+    classes[:rows], counts[:rows] = np.asarray(y, bool), 1 if weights is None else weights
+    basis[0], basis[1:, :rows] = 1, x.T
+    if not (math.isfinite(room.sum()) and counts.min() >= 0 and counts.any()):
         raise ValueError("Logistic regression needs finite values, and weights of zero or more")
     back, kept = np.zeros((columns + 1, columns + 1)), np.zeros(columns + 1, bool)
-    rank = _orthonormalise(basis, weights, back, kept)
+    rank = _orthonormalise(basis, counts, back, kept)
     beta, root = np.zeros(rank), np.empty((rank, rank))
     deviance, separated = _maximise(
-        basis[:rank], y, weights, beta, root, np.zeros((5, rows)), np.empty((2, rank))
+        basis[:rank], classes, counts, beta, root, row_room, np.empty((2, rank))
     )
     coefficients, errors = beta @ back[:rank], np.full(columns + 1, np.nan)
     if not separated:
