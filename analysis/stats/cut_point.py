@@ -70,7 +70,7 @@ def cut_profile(
     return np.sort(block[0])[~np.isnan(z)], z[~np.isnan(z)]
 
 
-def permutation_p(
+def profile_p(
     marker: np.ndarray,
     time: ArrayLike,
     event: ArrayLike,
@@ -78,19 +78,24 @@ def permutation_p(
     shuffles: int,
     seed: int,
     progress: Progress | None = None,
-) -> float:
-    """How often a shuffled marker (with no missing value) has as good a best cut."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """Every allowed cut of a marker with no missing value, and the chance that the best cut of an
+    unrelated marker does as well: from so many shuffles, or with none, from the formulas."""
     order, time, event = _by_time(time, event)
-    observed = abs(best_cuts(marker[None, order], time, event, smallest_share).z[0])
+    block = np.asarray(marker, dtype=float)[order][None]
+    found, profile = _search(block, _ranking(block), time, event, smallest_share)
+    rising, allowed = np.sort(block[0]), ~np.isnan(profile)
+    cuts, b = rising[allowed], np.abs(profile[allowed])
+    if shuffles == 0:
+        return cuts, np.minimum(_lausen_1992(b, smallest_share), _lausen_1994(b, *found[0, 3:]))
 
-    def as_good(start: int) -> int:
-        copies = np.tile(np.sort(marker), (min(_SHUFFLES_AT_ONCE, shuffles - start), 1))
+    def maxima(start: int) -> np.ndarray:
+        copies = np.tile(rising, (min(_SHUFFLES_AT_ONCE, shuffles - start), 1))
         shuffled = np.random.default_rng(derive_seed(seed, start)).permuted(copies, axis=1)
-        z = best_cuts(shuffled, time, event, smallest_share).z
-        return int(np.count_nonzero(np.abs(z) >= observed - 1e-9))
+        return np.abs(best_cuts(shuffled, time, event, smallest_share).z)
 
-    counts = spread(as_good, range(0, shuffles, _SHUFFLES_AT_ONCE), progress)
-    return (1 + sum(counts)) / (1 + shuffles)
+    null = np.sort(np.concatenate(spread(maxima, range(0, shuffles, _SHUFFLES_AT_ONCE), progress)))
+    return cuts, (1 + shuffles - np.searchsorted(null, b - 1e-9)) / (1 + shuffles)
 
 
 def _by_time(time: ArrayLike, event: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -13,7 +13,7 @@ from analysis.options import NumberRef, option
 from analysis.results.figures import Axis, Figure, Line, Plot, Points, Rule
 from analysis.results.result import Marker, Outputs, Result
 from analysis.results.tables import Column, Table, number_text, p_words
-from analysis.stats.cut_point import BestCuts, best_cuts, cut_profile, formulas_hold, permutation_p
+from analysis.stats.cut_point import BestCuts, best_cuts, cut_profile, formulas_hold, profile_p
 from analysis.steps.frame.analysis import Analysis, SurvivalOptions
 from analysis.steps.frame.context import Context
 from analysis.steps.parts.cox_model import CoxModel, estimate_words, require_events
@@ -83,7 +83,7 @@ def run(context: Context, options: Options) -> Result:
     cohort, survival = context.survival([options.marker])
     values, search = cohort.variable(options.marker).numbers(), cut.search
     sample = (values, survival.time, survival.event, options.smallest_group)
-    shuffled_p = permutation_p(*sample, _SHUFFLES, context.seed, context.progress)
+    shuffled_p = float(profile_p(*sample, _SHUFFLES, context.seed, context.progress)[1].min())
     by_formula = bool(formulas_hold(survival.event.sum(), options.smallest_group))
     p = float(search.p_corrected[0]) if by_formula else shuffled_p
     continuous = CoxModel(design_of(cohort, [options.marker]), survival).estimates.iloc[0]
@@ -119,7 +119,13 @@ def run(context: Context, options: Options) -> Result:
         references=("lausen-schumacher-1992", "hothorn-lausen-2003"),
         outputs=cut.apply(context.everyone),
         marker=Marker(
-            options.marker, values, cut.value, survival.time, survival.event, survival.unit
+            options.marker,
+            values,
+            cut.value,
+            survival.time,
+            survival.event,
+            survival.unit,
+            cutoff_is_high=False,
         ),
         remark=(11,),
     )

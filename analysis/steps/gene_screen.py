@@ -11,7 +11,7 @@ import pandas as pd
 from analysis.data.layer import Layer
 from analysis.data.survival import Survival
 from analysis.options import GenesRef, GroupRef, TermRef, option
-from analysis.results.figures import Axis, Bars, Figure, Plot, Rule
+from analysis.results.figures import Figure
 from analysis.results.result import GeneList, Outputs, Result
 from analysis.results.tables import Column, Table
 from analysis.stats.blocks import joined
@@ -26,12 +26,14 @@ from analysis.steps.parts import survival_options as shared
 from analysis.steps.parts.added_value import and_words
 from analysis.steps.parts.cox_model import require_events
 from analysis.steps.parts.design import design_of, strata_of, term_variables
-from analysis.steps.parts.volcano import volcano_figure
+from analysis.steps.parts.gene_tables import symbols_of, volcano_figure
+from analysis.steps.parts.p_histogram import p_histogram
 from analysis.work import Progress, spread
 
 T = TypeVar("T")
 
 _SMALLEST_GROUP = 0.1
+_PRINTED = 25
 _FEW = "Rests on a few patients"
 _UNCONFIRMED = "The likelihood-ratio test does not confirm it"
 _CORRECTIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -115,15 +117,12 @@ def run(context: Context, options: Options) -> Result:
     screened = _screen(context, options)
     screen, frame = screened.screen, screened.frame
     tested = int(np.count_nonzero(screen.reason == Reason.NONE))
-    note = (
-        "Hazard ratios are for one log2 unit. Those of the top genes are exaggerated by selection."
-    )
     by_p = frame.sort_values("p", kind="stable", ignore_index=True)
     return Result(
         finding=_finding(options, screened, tested),
         methods=_methods(options, screened, tested),
-        tables=(Table("genes", "Cox model of each gene", by_p, _COLUMNS, note),),
-        figures=(_volcano(screened), _histogram(screen.p)) if tested else (),
+        tables=_tables(by_p),
+        figures=_figures(by_p) if tested else (),
         notes=_notes(frame),
         references=("cox-1972", "benjamini-hochberg-1995")
         + options.cut_points * ("hothorn-lausen-2003",),
@@ -156,7 +155,7 @@ def _screen(context: Context, options: Options) -> _Screened:
         "gene": np.array(layer.names, dtype=object),
         **columns,
         "selected": selected,
-        "symbol": layer.symbols,
+        "symbol": symbols_of(layer.features),
         "reason": np.array([_REASONS[reason] for reason in Reason], dtype=object)[screen.reason],
         "caution": caution,
     })  # fmt: skip
@@ -258,25 +257,21 @@ def _notes(frame: pd.DataFrame) -> tuple[str, ...]:
     return tuple(notes)
 
 
-def _volcano(screened: _Screened) -> Figure:
-    screen = screened.screen
-    return volcano_figure(
-        np.where(screen.rests_on_few, np.nan, screen.beta / np.log(2)),
-        screen.p,
-        screened.frame["gene"].to_numpy(),
-        screened.selected,
-        "log2 hazard ratio for one unit",
-        ("Longer survival", "Shorter survival"),
+def _tables(by_p: pd.DataFrame) -> tuple[Table, Table]:
+    note = "Hazard ratios are for one log2 unit. Selection exaggerates those of the top genes."
+    top = by_p[by_p["p"].notna() & (by_p["caution"] != _FEW)].head(_PRINTED)
+    shown = ["gene", "symbol", "n", "hr", "low", "high", "p", "q", "selected", "cut", "p_cut"]
+    return (
+        Table("genes", "Cox model of each gene", by_p, _COLUMNS, note, printed=False),
+        Table("top", "The smallest p-values", top.filter(shown), _COLUMNS, note),
     )
 
 
-def _histogram(p: np.ndarray) -> Figure:
-    counts, edges = np.histogram(p[~np.isnan(p)], 20, (0, 1))
-    marks = (Bars(edges[:-1] + 0.025, counts, width=0.047), Rule("y", counts.mean(), "By chance"))
-    caption = "With no signal the bars are level. A peak at the left means that there is some."
-    return Figure(
-        "p_values", "The p-values", (Plot(marks, Axis("p", (0, 1)), Axis("Genes")),), caption
-    )
+def _figures(by_p: pd.DataFrame) -> tuple[Figure, ...]:
+    steady = by_p[by_p["caution"] != _FEW]
+    label, caption = "β (log hazard ratio)", "Genes on the right are higher in shorter survival."
+    volcano = volcano_figure(steady, "beta", label, steady["selected"].to_numpy(), caption)
+    return volcano, *p_histogram(by_p["p"].to_numpy())
 
 
 def _methods(options: Options, screened: _Screened, tested: int) -> str:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from analysis.stats.cut_point import best_cuts, cut_profile, permutation_p
+from analysis.stats.cut_point import best_cuts, cut_profile, profile_p
 from tests.survival_answers import DATA, GENES, OUTCOME, R, assert_matches
 
 
@@ -15,6 +15,7 @@ def test_matches_maxstat():
 def test_profile_peaks_at_the_best_cut():
     cuts, z = cut_profile(GENES[1], *OUTCOME)
     assert cuts[np.argmax(np.abs(z))] == R["cuts"][1][0]
+    assert_matches(profile_p(GENES[0], *OUTCOME, 0.1, 0, 1)[1].min(), min(R["cuts"][0][2:]), 1e-6)
 
 
 def test_no_cut_without_variation_or_events():
@@ -31,7 +32,7 @@ def test_noise_is_rejected_no_more_often_than_promised(patients):
 
 
 def test_permutation_p_is_near_the_formula():
-    p = permutation_p(GENES[2], *OUTCOME, 0.1, 1999, seed=1)
+    p = profile_p(GENES[2], *OUTCOME, 0.1, 1999, seed=1)[1].min()
     assert p == pytest.approx(best_cuts(GENES[2:3], *OUTCOME).p_corrected[0], rel=0.3)
 
 

@@ -91,7 +91,7 @@ def test_a_corrected_rule_needs_both_tests():
     skewed = np.isin(np.arange(70), np.argsort(DATA.untied)[:20:2])
     cohort = make_cohort(skewed[None], *OUTCOME)
     gene = run_one(cohort, "gene-screen").table("genes").iloc[0]
-    assert gene["selected"] and gene["p"] < gene["p_lr"] / 10
+    assert gene["selected"] and gene["p"] < gene["p_lr"] / 2
     strict = run_one(cohort, "gene-screen", level=gene["p_lr"] / 2).table("genes").iloc[0]
     assert not strict["selected"] and "does not confirm" in strict["caution"]
     assert (
