@@ -1,5 +1,6 @@
 """Users' files: written whole or not at all, and under names that cannot steer a path."""
 
+import json
 import re
 import uuid
 from collections.abc import Iterator
@@ -32,6 +33,10 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_json(path: Path, data: object) -> None:
+    write_text(path, json.dumps(data, indent=1, ensure_ascii=False) + "\n")
 
 
 def write_bytes(path: Path, content: bytes) -> None:

@@ -139,7 +139,9 @@ def gene_table(rows=100, columns=8):
     rng = np.random.default_rng(5)
     numbers = {f"value_{i}": rng.normal(size=rows) * 10.0 ** (i % 5) for i in range(columns)}
     frame = pd.DataFrame({"gene": [f"GENE{i}" for i in range(rows)], "p": rng.random(rows) ** 9})
-    return Table("genes", "Every gene", frame.assign(**numbers), note="Sorted as in the file.")
+    return Table(
+        "genes", "Every gene", frame.join(pd.DataFrame(numbers)), note="Sorted as in the file."
+    )
 
 
 def name_table():

@@ -7,7 +7,7 @@ from typing import Any
 
 import resources
 from analysis.errors import InputError
-from analysis.files import read_text, write_text
+from analysis.files import read_text, write_json
 from analysis.models.signature import Signature
 from analysis.options import parse
 
@@ -45,4 +45,4 @@ def signature_from(data: Any, place: str) -> Signature:
 
 
 def save_signature(signature: Signature, path: Path) -> None:
-    write_text(path, json.dumps(signature.data(), indent=1, ensure_ascii=False) + "\n")
+    write_json(path, signature.data())

@@ -1,13 +1,13 @@
 """Every way that results leave the program. Each file is written whole or not at all."""
 
-import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.files import replacing, write_bytes, write_text
+from analysis.files import replacing, write_bytes, write_json, write_text
 from analysis.report.look import SIMULATED, plain
 from analysis.report.names import file_stems, sheet_names
 from analysis.report.outline import outline
@@ -34,12 +34,19 @@ _BLOCK_CELLS = 40_000
 
 
 def export_study(
-    report: Report, folder: Path, progress: Progress | None = None, patient_pages: bool = False
+    report: Report,
+    folder: Path,
+    progress: Progress | None = None,
+    patient_pages: bool = False,
+    unreported: Collection[str] = (),
 ) -> None:
-    """The three reports, and a folder of tables and figures for each step and cohort."""
+    """The three reports, and a folder of tables and figures for each step and cohort.
+
+    The steps in `unreported` get their folder only.
+    """
     progress = progress or Progress()
     sections = (*report.steps, *report.cohorts)
-    folders = [folder / stem for stem in file_stems(section.id for section in sections)]
+    folders = [folder / stem for stem in file_stems(section.id.lstrip("_") for section in sections)]
     scored = [
         (section, own)
         for section, own in zip(sections, folders, strict=True)
@@ -54,6 +61,7 @@ def export_study(
     pictures = render_figures(report, ("png", "svg", "pdf"), drawing)
     for section, own in zip(sections, folders, strict=True):
         _write_figures(section, own, pictures)
+    report = replace(report, steps=tuple(s for s in report.steps if s.id not in unreported))
     elements = outline(report, pictures)
     about = report.title, report.simulated
     quiet = progress.silent()
@@ -129,8 +137,7 @@ def _write_data(section: Section, folder: Path, progress: Progress) -> None:
     for stem, table in zip(file_stems(t.name for t in result.tables), result.tables, strict=True):
         _write_tsv(table.frame, folder / f"{stem}.tsv", progress)
     if (signature := result.outputs.signature) is not None:
-        text = json.dumps(signature, indent=1, ensure_ascii=False)
-        write_text(folder / "signature.json", text + "\n")
+        write_json(folder / "signature.json", signature)
 
 
 def _write_figures(section: Section, folder: Path, pictures: Mapping[Figure, Rendered]) -> None:

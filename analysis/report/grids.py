@@ -1,7 +1,8 @@
 """Tables made to fit a page: long ones are cut, and wide ones continue in parts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from analysis.report import lettering
 from analysis.report.elements import TEXT_WIDTH, Grid
@@ -58,7 +59,9 @@ def table_grids(table: Table, label: str, sheet: str) -> list[Grid]:
     """`sheet` is where the workbook holds the whole table."""
     rows = len(table.frame)
     shown = table.frame.iloc[: rows if rows <= _MOST_ROWS else _FIRST_ROWS, :_MOST_COLUMNS]
-    texts = {name: [table.text(name, value) for value in shown[name]] for name in shown}
+    texts = {name: [table.text(name, value) for value in shown[name]] for name in _order(shown)}
+    for name in list(texts)[:1]:
+        texts[name] = _unrepeated(texts[name]) if table.column(name).kind == "text" else texts[name]
     columns = [
         _Column.of(
             table.column(name).label,
@@ -90,6 +93,20 @@ def table_grids(table: Table, label: str, sheet: str) -> list[Grid]:
         )
         for part in parts
     ]
+
+
+def _order(names: Iterable[str]) -> list[str]:
+    """Readers expect an interval beside its estimate, where scripts may have p between them."""
+    order = list(names)
+    for at in range(len(order)):
+        if order[at : at + 3] == ["p", "low", "high"]:
+            order[at : at + 3] = ["low", "high", "p"]
+    return order
+
+
+def _unrepeated(cells: list[str]) -> list[str]:
+    """A name that heads several rows stands only on the first."""
+    return ["" if cell == above else cell for above, cell in pairwise(["", *cells])]
 
 
 def _needed(columns: Sequence[_Column], size: float) -> float:

@@ -17,6 +17,10 @@ from openpyxl.utils import get_column_letter
 from analysis.report.look import cut_short, plain
 from analysis.results.tables import Table
 
+# The styles that a cell can have: for numbers, and for text.
+FORMATS = ("0.0%", "#,##0", "#,##0.000", "0.00E+00")
+LEFT, RIGHT, WRAPPED = "left", "right", "wrapped"
+
 _BLOCK_CELLS = 20_000
 _LONGEST_CELL = 32_000  # Excel holds 32,767 characters.
 # Excel would read _x0041_ as "A".
@@ -36,11 +40,8 @@ def number_format(kind: str, value: float) -> str:
     return "#,##0.000" if 1e-3 <= abs(value) < 1e9 else "0.00E+00"
 
 
-FORMATS = ("0.0%", "#,##0", "#,##0.000", "0.00E+00")
-
-
 def row_blocks(table: Table, first_row: int, styles: Mapping[str, int]) -> Iterator[bytes]:
-    """`styles` gives the workbook's style for each of the FORMATS."""
+    """`styles` gives the workbook's style for each of ours."""
     frame = table.frame
     step = max(1, _BLOCK_CELLS // max(1, frame.shape[1]))
     for start in range(0, len(frame), step):
@@ -70,5 +71,9 @@ def _cells(
         else:
             text = column.missing if pd.isna(value) else column.text(value)
         shown = f'<is><t xml:space="preserve">{escape(cell_text(text), quote=False)}</t></is>'
-        cells.append(f'<c r="{letter}{row}" t="inlineStr">{shown}</c>' if text else "")
+        # Sentences wrap; a list of hundreds of genes would make a row taller than the screen.
+        style = styles[
+            RIGHT if column.kind != "text" else WRAPPED if 50 < len(text) < 400 else LEFT
+        ]
+        cells.append(f'<c r="{letter}{row}" s="{style}" t="inlineStr">{shown}</c>' if text else "")
     return cells

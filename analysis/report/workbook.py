@@ -2,8 +2,10 @@
 
 import io
 import re
+import textwrap
 import zipfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +15,10 @@ from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.hyperlink import Hyperlink
 
-from analysis.errors import InputError
 from analysis.files import replacing
 from analysis.report.look import ACCENT, MUTED, RESEARCH_USE, SIMULATED, TINT, WARNING
 from analysis.report.names import report_sheets
-from analysis.report.sheet_rows import FORMATS, cell_text, row_blocks
+from analysis.report.sheet_rows import FORMATS, LEFT, RIGHT, WRAPPED, cell_text, row_blocks
 from analysis.results.result import Report
 from analysis.results.tables import Table
 from analysis.work import Progress
@@ -26,6 +27,12 @@ _HEADER_ROW = 4
 _EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_576, 16_384
 _WIDEST = 60  # In characters.
 _CONTENTS_WIDTHS = (32, 100)
+_LINE_HEIGHT, _TALLEST_ROW = 15, 409  # In points.
+_ALIGNMENTS = {
+    LEFT: Alignment("left", "top", indent=1),
+    RIGHT: Alignment("right", "top"),
+    WRAPPED: Alignment("left", "top", indent=1, wrap_text=True),
+}
 
 
 class _Type:
@@ -41,7 +48,7 @@ def write_report_workbook(report: Report, path: Path, progress: Progress) -> Non
     sections = (*report.cohorts, *report.steps)
     names = report_sheets(report)
     sheets = [
-        (name, table)
+        (name, _fitting(table))
         for section, own in zip(sections, names, strict=True)
         for name, table in zip(own, section.result.tables, strict=True)
     ]
@@ -53,7 +60,16 @@ def write_report_workbook(report: Report, path: Path, progress: Progress) -> Non
 def write_sheets(
     sheets: Sequence[tuple[str, Table]], path: Path, simulated: bool, progress: Progress
 ) -> None:
+    sheets = [(name, _fitting(table)) for name, table in sheets]
     _save(_workbook(sheets, simulated), sheets, path, progress)
+
+
+def _fitting(table: Table) -> Table:
+    frame = table.frame.iloc[: _EXCEL_ROWS - _HEADER_ROW, :_EXCEL_COLUMNS]
+    if frame.shape == table.frame.shape:
+        return table
+    note = f"Cut short: this table is too large for Excel. Its TSV file is whole. {table.note}"
+    return replace(table, frame=frame, note=note)
 
 
 def _workbook(sheets: Sequence[tuple[str, Table]], simulated: bool) -> Workbook:
@@ -62,12 +78,6 @@ def _workbook(sheets: Sequence[tuple[str, Table]], simulated: bool) -> Workbook:
     book.remove(book.active)
     book.properties.creator = "Prognomics"
     for name, table in sheets:
-        rows, columns = table.frame.shape
-        if rows + _HEADER_ROW > _EXCEL_ROWS or columns > _EXCEL_COLUMNS:
-            raise InputError(
-                f"The table '{table.title}' has {rows:,} rows and {columns:,} columns, which is "
-                "more than Excel can hold. Save it as a .tsv file."
-            )
         sheet = _new_sheet(book, name, table.title, simulated)
         _put(sheet, 3, 1, table.note, _Type.note)
         _add_header(sheet, table)
@@ -101,7 +111,7 @@ def _add_header(sheet: Any, table: Table) -> None:
         column = table.column(name)
         cell = _put(sheet, _HEADER_ROW, number, column.label, _Type.strong)
         cell.fill = PatternFill("solid", fgColor=TINT[1:])
-        cell.alignment = Alignment("left" if column.kind == "text" else "right")
+        cell.alignment = _ALIGNMENTS[LEFT if column.kind == "text" else RIGHT]
         # A number in a column that is too narrow shows as ####.
         widths = [len(column.label) + 2, 11, len(column.missing)]
         if column.kind == "text":
@@ -109,7 +119,7 @@ def _add_header(sheet: Any, table: Table) -> None:
         elif table.frame[name].dtype.kind in "fiu" and table.frame[name].abs().ge(1e4).any():
             widths.append(15)
         sheet.column_dimensions[get_column_letter(number)].width = min(
-            1.1 * max(widths) + 2, _WIDEST
+            1.1 * max(widths) + 3, _WIDEST
         )
     sheet.freeze_panes = f"A{_HEADER_ROW + 1}"
     sheet.print_title_rows = f"{_HEADER_ROW}:{_HEADER_ROW}"
@@ -126,6 +136,11 @@ def _add_contents(book: Workbook, report: Report, names: Sequence[Sequence[str]]
         cells = _put(sheet, row, 1, left, font), _put(sheet, row, 2, right)
         for cell in cells:
             cell.alignment = Alignment(vertical="top", wrap_text=True)
+        lines = max(
+            len(textwrap.wrap(text, width - 6))
+            for text, width in zip((left, right), _CONTENTS_WIDTHS, strict=True)
+        )
+        sheet.row_dimensions[row].height = min(_LINE_HEIGHT * max(lines, 1), _TALLEST_ROW)
         return cells[0]
 
     for section, own in zip((*report.cohorts, *report.steps), names, strict=True):
@@ -146,7 +161,7 @@ def _add_contents(book: Workbook, report: Report, names: Sequence[Sequence[str]]
 def _save(
     book: Workbook, sheets: Sequence[tuple[str, Table]], path: Path, progress: Progress
 ) -> None:
-    styles = _number_styles(book)
+    styles = _cell_styles(book)
     begun = io.BytesIO()
     book.save(begun)
     tables = {book[name].path.lstrip("/"): table for name, table in sheets}
@@ -169,14 +184,14 @@ def _save(
                 stream.write(end + tail)
 
 
-def _number_styles(book: Workbook) -> dict[str, int]:
+def _cell_styles(book: Workbook) -> dict[str, int]:
     """Asking a cell for its `style_id` adds its style to the workbook."""
-    cell = Cell(book.worksheets[0])
-    styles = {}
-    for number_format in FORMATS:
-        cell.number_format = number_format
-        styles[number_format] = cell.style_id
-    return styles
+    cells = {name: Cell(book.worksheets[0]) for name in (*FORMATS, *_ALIGNMENTS)}
+    for name, cell in cells.items():
+        cell.alignment = _ALIGNMENTS.get(name, _ALIGNMENTS[RIGHT])
+        if name in FORMATS:
+            cell.number_format = name
+    return {name: cell.style_id for name, cell in cells.items()}
 
 
 def _with_extent(head: bytes, table: Table) -> bytes:

@@ -102,7 +102,10 @@ class SurvivalPlot:
 
 @dataclass(frozen=True)
 class ForestRow:
-    """A row with no estimate shows only its text: a heading, or a reference level."""
+    """A row with no estimate shows only its text: a heading, or a reference level.
+
+    A label that starts with a space is indented, as one of the rows under a heading.
+    """
 
     label: str
     estimate: float = float("nan")

@@ -62,6 +62,10 @@ class Canvas(pg.GraphicsLayoutWidget):
         super().mouseMoveEvent(event)
         self.pointed.emit(self.mapToScene(event.position().toPoint()))
 
+    def leaveEvent(self, event: QEvent) -> None:
+        super().leaveEvent(event)
+        self.pointed.emit(QPointF(-1, -1))
+
 
 def _paint_axis(axis: Any) -> None:
     axis.setPen(theme.colour("edge"))

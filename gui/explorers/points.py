@@ -20,6 +20,11 @@ _REACH = 9  # Pixels from the pointer.
 _SHADES = 32
 
 
+class _Dots(pg.ScatterPlotItem):
+    def mouseClickEvent(self, event: Any) -> None:
+        event.ignore()  # The view finds the nearest point of all.
+
+
 class _SelectingView(pg.ViewBox):
     boxed = Signal(QRectF)  # In the data's coordinates.
     clicked = Signal(QPointF)  # In the scene's.
@@ -85,6 +90,8 @@ class PointExplorer(QWidget):
         item = canvas.add_plot(0, 0, plot.x.label, plot.y.label, viewBox=self.view, axisItems=axes)
         item.getAxis("bottom").setLogMode(plot.x.log)
         item.getAxis("left").setLogMode(plot.y.log)
+        if not plot.y.categories:  # Or the plot would shift as zooming changes the numbers.
+            item.getAxis("left").setWidth(60)
         self.view.invertY(bool(plot.y.categories))
         keys = []
         for mark in plot.marks:
@@ -101,7 +108,7 @@ class PointExplorer(QWidget):
                     self._add_dots(x, y, colour, mark.shade)
                 keys += _keys_of(mark, colour)
         self._keys.setText(key_text(keys))
-        self._rings = pg.ScatterPlotItem(size=11, brush=None)
+        self._rings = _Dots(size=11, brush=None)
         self.view.addItem(self._rings, ignoreBounds=True)
         canvas.themed(lambda: self._rings.setPen(pen(theme.colour("text"), 1.5)))
 
@@ -113,8 +120,7 @@ class PointExplorer(QWidget):
             groups = [(groups[0][0] & members, tone) for members, tone in _shaded(shade)]
         for members, tone in groups:
             if members.any():
-                dots = pg.ScatterPlotItem(x[members], y[members], size=size, pen=None, brush=tone)
-                dots.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
+                dots = _Dots(x[members], y[members], size=size, pen=None, brush=tone)
                 # Moving the pointer's tag would otherwise repaint every point.
                 dots.setCacheMode(dots.CacheMode.DeviceCoordinateCache)
                 self.view.addItem(dots)

@@ -24,6 +24,7 @@
   set par(leading: 0.62em, spacing: 1.05em)
   // A very long word may break anywhere, so that it never runs off its column.
   show regex("\S{25,}"): word => word.text.clusters().join(h(0.001pt))
+  show regex("\b[pqn] [=<≤] \d\S{0,12}"): box
   set page(
     paper: "a4",
     margin: (x: 20mm, top: 22mm, bottom: 20mm),

@@ -23,10 +23,10 @@ class ColourScale:
     high: float
 
     @classmethod
-    def over(cls, values: np.ndarray, name: str = "viridis") -> "ColourScale":
+    def over(cls, values: np.ndarray) -> "ColourScale":
         finite = values[np.isfinite(values)]
         low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
-        return cls(matplotlib.colormaps[name], low, high if high > low else low + 1)
+        return cls(matplotlib.colormaps["viridis"], low, high if high > low else low + 1)
 
     @classmethod
     def of(cls, heat_map: HeatMap) -> "ColourScale":

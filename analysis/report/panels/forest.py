@@ -29,10 +29,9 @@ def draw_forest(sheet: Sheet, cell: Box, plot: ForestPlot) -> float:
         top += 2
         sheet.stroke([cell.left, cell.right], [top, top], color=FAINT)
 
-    indent = size * any(row.heading for row in plot.rows)
     middles, y = [], top + 2
     for row in plot.rows:
-        inset = 0 if row.heading else indent
+        inset = size * row.label.startswith(" ")
         lines = lettering.wrapped(row.label, name_width - inset, size, row.heading, most=2) or [""]
         end = sheet.lines(cell.left + inset, y + 2, lines, size, bold=row.heading) + 2
         middles.append((y + end) / 2)

@@ -28,7 +28,7 @@ def scaled_axes(sheet: Sheet, x: Axis, y: Axis) -> Axes:
 
 
 def plot_height(cell: Box) -> float:
-    return min(max(0.6 * cell.width, 125.0), 200.0)
+    return min(max(0.6 * cell.width, 125.0), 185.0)
 
 
 def frame(

@@ -1,7 +1,9 @@
 """A matrix as colours, under bars of annotation."""
 
+from dataclasses import replace
+
 import numpy as np
-from matplotlib.colors import to_hex, to_rgba_array
+from matplotlib.colors import LinearSegmentedColormap, to_hex, to_rgba_array
 
 from analysis.report import lettering
 from analysis.report.look import INK, colour_of
@@ -21,7 +23,7 @@ from analysis.results.tables import number_text
 _STRIP = 9.0
 _MOST_NAMED_ROWS = 70
 _MOST_CELLS = 1200  # Along one side: about what 300 dpi can show.
-_STRIP_SCALES = ("Purples", "Greens", "Oranges", "Blues")
+_STRIP_SCALES = (("#e4dff1", "#3f007d"), ("#d9efd3", "#00441b"), ("#fde3c8", "#7f2704"))
 
 
 def draw_heat_map(sheet: Sheet, cell: Box, heat_map: HeatMap) -> float:
@@ -79,7 +81,8 @@ def level_colours(heat_map: HeatMap, number: int) -> list[tuple[str, int]]:
 
 
 def _strip_scale(strip: Strip, number: int) -> ColourScale:
-    return ColourScale.over(strip.values, _STRIP_SCALES[number % len(_STRIP_SCALES)])
+    colours = LinearSegmentedColormap.from_list("strip", _STRIP_SCALES[number % len(_STRIP_SCALES)])
+    return replace(ColourScale.over(strip.values), colours=colours)
 
 
 def _layout(cell: Box, heat_map: HeatMap) -> tuple[Box, list[str], float]:

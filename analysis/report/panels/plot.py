@@ -31,9 +31,12 @@ def draw_plot(sheet: Sheet, cell: Box, plot: Plot) -> float:
                 _draw_points(sheet, axes, mark, count, scale)
             case Bars():
                 _draw_bars(sheet, axes, mark, plot.x.log if mark.horizontal else plot.y.log)
+    # A log axis cannot scale itself with no positive value.
+    axes.set_autoscalex_on(not plot.x.log or axes.dataLim.minposx < np.inf)
+    axes.set_autoscaley_on(not plot.y.log or axes.dataLim.minposy < np.inf)
+    if any(mark.annotate for mark in points):  # Room for the names.
+        axes.margins(0.08, 0.08)
     draw_rules(axes, plot.marks)
-    if not (axes.dataLim.minpos < np.inf).all():  # A log axis cannot scale itself on no data.
-        axes.update_datalim([(1, 1)], plot.x.log, plot.y.log)
     room = replace(cell, width=cell.width - BAR_ROOM + 8) if shaded else cell
     box, bottom = frame(sheet, axes, room, plot.x, plot.y, plot.square, whole=_whole(plot))
     if shaded:

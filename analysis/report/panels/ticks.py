@@ -14,7 +14,7 @@ _MULTIPLES = ((1, 2, 5), (1, 3), (1,))
 def ticks(limits: Sequence[float], log: bool, most: int, whole: bool = False) -> Ticks:
     low, high = sorted(limits)
     most = max(most, 3)
-    if log and high / low > 6:
+    if log and high > 6 * low:
         values = _log_values(low, high, most)
         return values, [_alone(value) for value in values]
     locator = MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=3 - whole)
@@ -36,7 +36,9 @@ def labels(values: Sequence[float]) -> list[str]:
 
 
 def _log_values(low: float, high: float, most: int) -> list[float]:
-    decades = range(math.floor(math.log10(low)), min(math.ceil(math.log10(high)), 307) + 1)
+    decades = range(
+        max(math.floor(math.log10(low)), -307), min(math.ceil(math.log10(high)), 307) + 1
+    )
     for multiples in _MULTIPLES:
         values = [v for d in decades for m in multiples if low <= (v := m * 10.0**d) <= high]
         if len(values) <= most + 1:
