@@ -1,6 +1,6 @@
 """One kind of measurement on a cohort's samples."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -10,6 +10,7 @@ from analysis.data.features import Features
 from analysis.data.scales import Scale, to_linear, to_log2
 from analysis.data.sources import Values
 from analysis.errors import InputError, listed
+from analysis.work import require_memory
 
 Form = Literal["log2", "linear", "stored"]
 Positions = slice | np.ndarray
@@ -53,6 +54,11 @@ class Layer:
     @property
     def measured(self) -> np.ndarray:
         return self.columns >= 0
+
+    @property
+    def log2_scale(self) -> Scale:
+        """The scale of the values that `log2` gives, once they have been shifted."""
+        return "as-is" if self.scale in ("as-is", "beta") else "log2"
 
     def read(self, form: Form, positions: Positions = slice(None)) -> np.ndarray:
         """A new C-ordered array, which the caller may change."""
@@ -102,6 +108,23 @@ class Layer:
         columns = np.where(self.measured, np.arange(len(self.columns)), -1)
         features = self.features if features is None else features
         return Layer(self.name, features, values, columns, scale, unit)
+
+    def mapped(
+        self,
+        change: Callable[[np.ndarray, slice], np.ndarray],
+        form: Form,
+        scale: Scale,
+        unit: str | None,
+    ) -> "Layer":
+        """A new layer from `change(values, span)` of each block of features."""
+        shape = len(self.features), len(self.columns)
+        require_memory(
+            8 * shape[0] * shape[1], f"Preparing '{self.name}'", "Filter its features first."
+        )
+        values = np.empty(shape)
+        for span in self.spans():
+            values[span] = change(self.read(form, span), span)
+        return self.with_values(values, scale, unit)
 
 
 @dataclass(frozen=True)

@@ -3,18 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Annotated
+from typing import Annotated, ClassVar
 
+import numpy as np
 from pydantic import BeforeValidator, SerializeAsAny
 
 from analysis.data.cohort import Cohort
-from analysis.data.layer import Layer
+from analysis.data.layer import Form, Layer
+from analysis.errors import InputError
 from analysis.models.tagged import Tagged, of_its_kind
 from analysis.options import Options
 
 
 class Transform(Tagged):
     """Frozen: a sample's new values depend on that sample alone."""
+
+    # True where the new values mean the same on any platform, as ratios and ranks do.
+    unit_free: ClassVar[bool] = False
 
     def apply(self, layer: Layer, cohort: Cohort) -> Layer:
         """The new layer. What cannot be computed for a sample is NaN."""
@@ -32,6 +37,19 @@ class Transform(Tagged):
         None for the features means the whole layer; None for the transform, that it can go.
         """
         return self, None
+
+
+class WholeLayer(Transform):
+    """A transform that reads all of a sample's features, and so needs much the same ones."""
+
+    features: int  # How many it was fitted on.
+
+    def check_size(self, layer: Layer) -> None:
+        if not 0.8 <= len(layer.features) / max(self.features, 1) <= 1.25:
+            raise InputError(
+                f"The preparation ({self.describe()}) was set on {self.features:,} features, and "
+                f"'{layer.name}' has {len(layer.features):,}. Use a file with the same features."
+            )
 
 
 AnyTransform = Annotated[
@@ -69,3 +87,17 @@ def transformed(layer: Layer, transforms: Sequence[Transform], cohort: Cohort) -
     for transform in transforms:
         layer = transform.apply(layer, cohort)
     return layer
+
+
+def features_read(transforms: Sequence[Transform], features: list[str]) -> list[str] | None:
+    """The imported features that `features` come from; None for the whole layer."""
+    needed = Recipe(source="", transforms=list(transforms)).only(features)[1]
+    return None if needed is None else list(needed)
+
+
+def rows_for(layer: Layer, names: Sequence[str], form: Form = "log2") -> np.ndarray:
+    """For a transform: these features × samples, NaN for any that the layer lacks."""
+    positions = layer.features.find(names)
+    values = np.full((len(names), len(layer.columns)), np.nan)
+    values[positions >= 0] = layer.read(form, positions[positions >= 0])
+    return values

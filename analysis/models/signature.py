@@ -128,6 +128,7 @@ class Signature(Options):
     def hash(self) -> str:
         # Defaults are left out, so that a field added by a later version changes no hash.
         content = self.model_dump(mode="json", exclude={"validations"}, exclude_defaults=True)
+        content["kinds"] = [self.model.kind, *(t.kind for s in self.inputs for t in s.transforms)]
         return hashlib.sha256(json.dumps(content, sort_keys=True).encode("utf-8")).hexdigest()
 
     def data(self) -> dict[str, Any]:

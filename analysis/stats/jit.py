@@ -24,5 +24,8 @@ def kernel(function: F) -> F:
 
 
 def vector_kernel(function: F) -> F:
-    """Compile `function` so that its sums may be reordered and vectorised. NaN stays NaN."""
+    """Compile `function` so that its sums may be reordered and vectorised.
+
+    NaN stays NaN, but the compiler may take `math.isfinite` for true: test that in a `kernel`.
+    """
     return _compiled(function, fastmath={"reassoc", "contract", "nsz", "arcp"})

@@ -6,7 +6,7 @@ from analysis.errors import InputError, located, unknown
 from analysis.readers.spec import TableFile
 from analysis.study.assembly import Assembled, assemble
 from analysis.study.cohort_spec import CohortSpec
-from analysis.study.sources import digest, file_hashes, read_source, source_key
+from analysis.study.sources import Source, digest, file_hashes, read_source, source_key
 from analysis.study.storage import Contents
 from analysis.work import Progress
 
@@ -31,17 +31,19 @@ class Loader:
     def loaded(self, name: str) -> Assembled | None:
         return self._assembled.get(self.fingerprint(name))
 
-    def load(self, name: str, spec: CohortSpec, progress: Progress, refresh: bool) -> Assembled:
+    def source(self, file: TableFile, progress: Progress, refresh: bool) -> Source:
         """`refresh` reads a file again if it is still there and its bytes have changed."""
+        sources, key = self.contents.sources, source_key(file)
+        if key not in sources or (refresh and self.changed(file, progress)):
+            sources[key] = read_source(file, self.contents.folder, progress)
+        return sources[key]
+
+    def load(self, name: str, spec: CohortSpec, progress: Progress, refresh: bool) -> Assembled:
         files, cohorts = spec.files, self.contents.plan.cohorts
         for number, file in enumerate(files):
-            if source_key(file) not in self.contents.sources or (
-                refresh and self.changed(file, progress)
-            ):
-                part = progress.part(number / len(files), (number + 1) / len(files))
-                self.contents.sources[source_key(file)] = read_source(
-                    file, self.contents.folder, part
-                )
+            self.source(
+                file, progress.part(number / len(files), (number + 1) / len(files)), refresh
+            )
         if stranger := next((part for part in spec.pool if part not in cohorts), None):
             raise unknown("cohort", stranger, cohorts)
         parts = {part: self.load(part, cohorts[part], progress, False).cohort for part in spec.pool}

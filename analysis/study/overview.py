@@ -48,10 +48,9 @@ def study_report(
         for k, r in contents.results.items()
         if r.version != __version__
     }
-    # No step's id starts with an underscore, so these folders never meet a step's.
     sections = (
-        Section(f"_cohort{number}_{file_stem(name)}", _cohort_result(assembled))
-        for number, (name, assembled) in enumerate(cohorts.items(), 1)
+        Section(file_stem(f"cohort-{name}"), _cohort_result(assembled))
+        for name, assembled in cohorts.items()
     )
     return Report(
         title=contents.plan.title or "Prognomics study",

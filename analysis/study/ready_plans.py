@@ -3,7 +3,7 @@
 import re
 import tomllib
 from functools import cache, cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import create_model
 
@@ -40,6 +40,9 @@ class Question(Options):
 class ReadyPlan(Options):
     title: str
     summary: str
+    data: str = ""  # Which files to bring.
+    group: Literal["task", "paper"] = "paper"
+    order: int = 0
     ask: list[Question] = []
     step: list[dict[str, Any]]
 

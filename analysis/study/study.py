@@ -15,6 +15,7 @@ from typing import Literal
 from analysis.errors import InputError, listed
 from analysis.files import file_stem, replacing
 from analysis.models.signature_file import LARGEST_BYTES
+from analysis.readers.spec import TableFile
 from analysis.results.figures import Style
 from analysis.results.result import Report, Result, Section
 from analysis.steps.frame.analysis import Step
@@ -27,7 +28,7 @@ from analysis.study.loading import Loader
 from analysis.study.overview import study_report
 from analysis.study.plan import Plan, load_plan, save_plan
 from analysis.study.project import Project, StoredValues
-from analysis.study.sources import digest
+from analysis.study.sources import Source, digest
 from analysis.study.storage import Contents, Finished
 from analysis.work import Progress
 
@@ -180,6 +181,10 @@ class Study:
         return digest(plan.seed, parts, data)
 
     # Slow work
+
+    def read(self, file: TableFile, progress: Progress) -> Source:
+        """One file's contents, which the study keeps for when a cohort names it."""
+        return self._loader.source(file, progress, refresh=True)
 
     def try_cohort(self, name: str, spec: CohortSpec, progress: Progress) -> Assembled:
         """What a cohort would be, with no change to the plan."""

@@ -1,0 +1,144 @@
+"""A signature's scores as the page that each patient's clinician gets."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.data.survival import DAYS
+from analysis.models.scoring import LayerValues, Scores
+from analysis.models.signature import LayerInput, Signature
+from analysis.models.units import unit_words
+from analysis.results.patients import (
+    Check,
+    Measurement,
+    PatientPage,
+    PatientPages,
+    ReferenceGroup,
+    SignatureCard,
+)
+
+_MOST_MEASUREMENTS = 20
+
+
+def predicted_survival(
+    signature: Signature, scores: Scores, times: list[float]
+) -> dict[float, np.ndarray]:
+    """For each time, each sample's predicted survival; empty where the model predicts none."""
+    if signature.time_unit is None or not scores.comparable.any():
+        return {}
+    if not times:
+        year = 365.0 if signature.time_unit == "days" else DAYS["years"] / DAYS[signature.time_unit]
+        times = [t for t in (year, 3 * year, 5 * year) if t <= (signature.follow_up or np.inf)]
+    known = (
+        signature.model.survival(scores.x[scores.comparable], signature.columns, np.array(times))
+        if times
+        else None
+    )
+    if known is None:
+        return {}
+    survival = np.full((len(scores.score), len(times)), np.nan)
+    survival[scores.comparable] = known
+    return {
+        at: column
+        for at, column in zip(times, survival.T, strict=True)
+        if np.isfinite(column).any()
+    }
+
+
+def is_near_cutoff(signature: Signature, scores: Scores) -> np.ndarray:
+    if signature.classes is None:
+        return np.zeros(len(scores.score), dtype=bool)
+    return scores.comparable & (
+        np.abs(scores.score - signature.classes.cutoff) < signature.classes.near
+    )
+
+
+def patient_pages(
+    signature: Signature, samples: pd.Index, scores: Scores, survival: dict[float, np.ndarray]
+) -> PatientPages:
+    near = is_near_cutoff(signature, scores)
+    meanings = signature.classes.meanings if signature.classes else {}
+    pairs = list(zip(signature.inputs, scores.inputs, strict=True))
+    pages = (
+        PatientPage(
+            sample=sample,
+            score=float(scores.score[i]),
+            label=scores.label[i],
+            meaning=meanings.get(scores.label[i], ""),
+            reason=scores.reason[i],
+            near_cutoff=bool(near[i]),
+            checks=(
+                *(check for needs, found in pairs for check in _checks(needs, found, i)),
+                *(
+                    [Check("The signature gave its known answers", True)]
+                    if signature.checks
+                    else []
+                ),
+            ),
+            measurements=tuple(
+                Measurement(
+                    name,
+                    float(found.values[i, j]),
+                    *(needs.ranges[j] if needs.ranges else (np.nan, np.nan)),
+                )
+                for needs, found in pairs
+                if len(signature.columns) <= _MOST_MEASUREMENTS
+                for j, name in enumerate(needs.features)
+            ),
+            predictions=tuple(
+                (f"Survival at {at:g} {signature.time_unit}", float(column[i]))
+                for at, column in survival.items()
+                if np.isfinite(column[i])
+            ),
+        )
+        for i, sample in enumerate(samples)
+    )
+    return PatientPages(_card(signature), tuple(pages))
+
+
+def _checks(needs: LayerInput, found: LayerValues, i: int) -> list[Check]:
+    if found.lacking[i]:
+        return [Check(found.lacking[i], False)]
+    checks = [
+        Check(f"The {len(needs.features):,} inputs from {found.layer.name} were measured", True)
+    ]
+    if problem := found.unit.problems[i]:
+        return [*checks, Check(problem, False)]
+    if np.isfinite(found.unit.quartiles[i]) and needs.unit:
+        how = (
+            "were scaled to"
+            if found.unit.factors is not None
+            else "were shown by the whole transcriptome to be"
+        )
+        return [*checks, Check(f"The values {how} {unit_words(needs.unit)}", True)]
+    if needs.unit:
+        checks.append(Check(f"The values were declared to be {unit_words(needs.unit)}", True))
+    if needs.ranges:
+        problem = found.out_of_range[i]
+        checks.append(Check(problem or "The values agree with the reference ranges", not problem))
+    return checks
+
+
+def _card(signature: Signature) -> SignatureCard:
+    z = np.linspace(-3.5, 3.5, 71)
+    reference = tuple(
+        ReferenceGroup(
+            f"{group.label} (n = {group.n:,})",
+            group.mean + z * group.sd,
+            np.exp(-z * z / 2) / (group.sd * np.sqrt(2 * np.pi)),
+        )
+        for group in signature.reference
+        if group.sd > 0
+    )
+    classes = signature.classes
+    return SignatureCard(
+        title=signature.title or signature.name,
+        version=signature.version,
+        hash=signature.hash,
+        description=signature.description,
+        population=signature.population,
+        citation=signature.citation,
+        validations=tuple(signature.validations),
+        reference=reference,
+        cutoff=classes.cutoff if classes else None,
+        rule=classes.rule if classes else "",
+    )
