@@ -39,7 +39,7 @@ class RankTests(SetTests):
 
 
 def overlap_p(
-    observed: np.ndarray, first: np.ndarray, second: np.ndarray, genes: int
+    observed: np.ndarray | int, first: np.ndarray | int, second: np.ndarray | int, genes: int
 ) -> np.ndarray:
     """The chance that lists of these sizes, drawn from `genes`, share so many genes or more."""
     from scipy.stats import hypergeom

@@ -1,6 +1,6 @@
 """The table of patient characteristics, overall and by group."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -40,11 +40,11 @@ def cross_counts(rows: Variable, columns: Variable) -> np.ndarray:
 def characteristics_table(
     variables: Sequence[Variable],
     group: Variable | None = None,
-    tests: bool = True,
+    tested: Collection[str] = (),
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Table:
-    """Everyone in `variables` must have a `group`."""
+    """Everyone in `variables` must have a `group`; the `tested` ones get a p-value."""
     members = {"all": np.ones(len(variables[0].values), dtype=bool)}
     labels = {"all": "All"}
     for code, level in enumerate(group.levels if group else ()):
@@ -54,7 +54,7 @@ def characteristics_table(
     rows: list[dict[str, Any]] = []
     for variable in variables:
         own = [{"variable": variable.name} | row for row in _described(variable, members)]
-        if group is not None and tests:
+        if group is not None and variable.name in tested:
             found = _association(variable, group, seed, progress)
             own[0] |= {"test": found.test, "p": found.p}
         rows += own
@@ -64,7 +64,7 @@ def characteristics_table(
     }
     title = "Patient characteristics" + (f" by {group.name}" if group else "")
     note = "Percentages are of those with a value." + (
-        " The p-values are not corrected for the number of variables." if group and tests else ""
+        " The p-values are not corrected for the number of variables." if tested else ""
     )
     return Table(
         "characteristics", title, pd.DataFrame(rows), columns | {"level": Column("", "text")}, note

@@ -56,6 +56,7 @@ class MeasuredSets:
     names: pd.DataFrame  # set, collection, size
     members: list[np.ndarray]
     untested: list[str]  # The user's own sets that have too few measured genes, or all of them.
+    built_in: list[str]  # The labels of the built-in collections.
 
     @classmethod
     def of(
@@ -76,7 +77,9 @@ class MeasuredSets:
                 elif not sets.built_in:
                     untested.append(name)
         names = pd.DataFrame(rows, columns=["set", "collection", "size"])
-        return cls(background, names, members, untested)
+        return cls(
+            background, names, members, untested, [c.label for c in collections if c.built_in]
+        )
 
     def over_represented(self, positions: np.ndarray) -> pd.DataFrame:
         """Every set's overlap with the features at `positions`, smallest p first."""

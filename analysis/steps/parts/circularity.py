@@ -1,0 +1,54 @@
+"""Spotting a test of groups against the very outcome that made them."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from analysis.data.cohort import Cohort
+from analysis.data.variable import Variable
+from analysis.errors import listed
+from analysis.steps.frame.context import Context
+
+
+def circular(context: Context, cohort: Cohort, group: str, variables: Iterable[str]) -> list[str]:
+    """Those of `variables` whose p-value against `group` would be naive; a note says so."""
+    reused = [context.chain.steps[step_id] for step_id in context.reused(cohort)]
+    if not reused:
+        return []
+    classes = {vars(step.options).get(key) for step in reused for key in ("group", "against")}
+
+    def is_outcome(name: str) -> bool:
+        return name in classes or _restates_follow_up(cohort.variable(name), cohort)
+
+    def is_shaped(name: str) -> bool:
+        step_id = name.partition(".")[0]
+        return step_id in context.chain.steps and bool(context.outputs(step_id).saw)
+
+    def is_circular(name: str) -> bool:
+        if context.step.options.keep and any(map(is_shaped, context.step.options.keep)):
+            return is_outcome(name) or is_outcome(group)
+        both = is_shaped(name) or is_outcome(name), is_shaped(group) or is_outcome(group)
+        return all(both) and (is_shaped(name) or is_shaped(group))
+
+    if found := list(filter(is_circular, variables)):
+        context.notes.append(
+            f"No test of {group} against {listed(found)}: these patients' outcomes are in both, "
+            "so they would seem related even in noise."
+        )
+    return found
+
+
+def _restates_follow_up(variable: Variable, cohort: Cohort) -> bool:
+    """Whether it is an endpoint's event or time, or a cut of the time, under any name."""
+    for survival in cohort.endpoints.values():
+        known = variable.present & (survival.problem == "")
+        codes, time, event = variable.codes[known], survival.time[known], survival.event[known]
+        if len(set(codes)) < 2:
+            continue
+        few = len(set(codes)) <= len(codes) / 4
+        if few and event.any() and not set(codes[event]) & set(codes[~event]):
+            return True
+        steps = np.diff(codes[np.argsort(time, kind="stable")])
+        if (steps >= 0).all() or (steps <= 0).all():
+            return True
+    return False

@@ -1,0 +1,141 @@
+"""What a comparison of two groups hides: everyone else, censoring, and the clinical variables."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from analysis.data.cohort import Cohort
+from analysis.data.survival import Survival
+from analysis.data.variable import Variable
+from analysis.errors import InputError
+from analysis.results.tables import Table, interval_words, p_words
+from analysis.stats.concordance import harrell_c
+from analysis.stats.inference import ChiSquare
+from analysis.stats.logistic import fit_logistic
+from analysis.stats.time_accuracy import time_auc
+from analysis.steps.parts.added_value import added_value, and_words
+from analysis.steps.parts.comparison import Comparison
+from analysis.steps.parts.cox_model import CoxModel
+from analysis.steps.parts.design import design_of, term_variables
+from analysis.steps.parts.pieces import Pieces
+from analysis.steps.parts.survival_curves import GroupCurves, tests_table
+
+_USUAL = {
+    kind: re.compile(pattern, re.IGNORECASE)
+    for kind, pattern in {
+        "age": r"age([\W_](at.*|years|days|months|in.*))?",
+        "grade": r"((tumou?r|who|.*histologic(al)?)[\W_])?grade|gleason([\W_]score)?",
+        "stage": r"((tumou?r|inss|ajcc.*|pathologic|clinical)[\W_])?stage",
+        "idh": r"idh1?([\W_](status|mutation.*))?",
+        "mycn": r"mycn([\W_](status|amp.*))?",
+    }.items()
+}
+
+
+def usual_covariates(cohort: Cohort) -> list[str]:
+    """The columns named like age, grade, stage, IDH or MYCN that vary and are mostly filled."""
+
+    def usable(name: str) -> bool:
+        if cohort.unreadable.get(name):
+            return False
+        variable = cohort.variable(name)
+        distinct = len(variable.categories.categories)
+        return (
+            variable.present.mean() >= 0.8 and distinct > 1 and (variable.is_number or distinct < 9)
+        )
+
+    found = (
+        [n for n in cohort.clinical if kind.fullmatch(n) and usable(n)] for kind in _USUAL.values()
+    )
+    return [names[0] for names in found if names]
+
+
+def in_all_patients(
+    cohort: Cohort,
+    endpoint: str | None,
+    marker: str,
+    sign: int,
+    classes: Variable,
+    times: Sequence[float],
+    covariates: Sequence[str],
+) -> Pieces:
+    """`cohort` has one sample with follow-up a patient; `classes` saw none of their outcomes."""
+    survival, score = cohort.endpoint(endpoint), cohort.variable(marker)
+    if not survival.event.any():
+        return Pieces(notes=("No patient had an event, so survival could not be analysed.",))
+    table = _accuracy(cohort, survival, score, sign, times or survival.horizons()[:3])
+    c = table.frame.iloc[0]
+    curves = GroupCurves.of(classes, survival)
+    logrank = curves.logrank().test
+    words = (
+        f"In all {len(cohort):,} patients, with censoring, Harrell's C is "
+        f"{interval_words(c['estimate'], c['low'], c['high'])}"
+    )
+    words += f", and log-rank {p_words(logrank.p)} by {classes.name}." if logrank.df else "."
+    methods = (
+        "In all patients with follow-up, the score was judged by Kaplan-Meier curves, Harrell's C, "
+        "the AUC with censoring weights and a Cox model (Efron ties)"
+    )
+    tables = table, curves.table(), tests_table({"logrank": logrank}, "Test of the survival curves")
+    if not covariates:
+        return Pieces(words, f"{methods}.", tables, (curves.figure(),), tuple(curves.notes()))
+    gain = added_value(cohort, endpoint, score, covariates)
+    return Pieces(
+        f"{words} {gain.words}".strip(),
+        f"{methods}, alone and adjusted for {and_words(covariates)}.",
+        (*tables, *gain.tables),
+        (curves.figure(), *gain.figures),
+        (*curves.notes(), *gain.notes),
+    )
+
+
+def _accuracy(
+    cohort: Cohort, survival: Survival, score: Variable, sign: int, times: Sequence[float]
+) -> Table:
+    outcome = sign * score.numbers(), survival.time, survival.event
+    found, wording = {"c_index": harrell_c(*outcome)}, {"c_index": "Harrell's C"}
+    for at in times:
+        if at < survival.time.max():
+            found[f"auc_{at:g}"] = time_auc(*outcome, at)
+            wording[f"auc_{at:g}"] = f"AUC at {at:g} {survival.unit}"
+    rows = [(name, one.value, one.low, one.high, np.nan) for name, one in found.items()]
+    ratio = CoxModel(design_of(cohort, [score.name]), survival).estimates.iloc[0]
+    rows.append(("hr", *ratio[["hr", "low", "high", "p"]]))
+    wording["hr"] = "Hazard ratio for each unit, unadjusted"
+    frame = pd.DataFrame(rows, columns=["metric", "estimate", "low", "high", "p"])
+    title = f"All {len(cohort):,} patients, with censoring ({survival.event.sum():,} events)"
+    return Table("all_patients", title, frame, wording=wording)
+
+
+def beside_clinical(groups: Comparison, marker: str, covariates: Sequence[str]) -> Pieces:
+    """Does the score help a logistic model of the clinical variables to tell the groups apart?"""
+    names = and_words(covariates)
+    try:
+        cohort = groups.cohort.complete(term_variables(covariates))
+        clinical = design_of(cohort, covariates).x
+    except InputError as error:
+        return Pieces(notes=(f"{marker} could not be adjusted for {names}. {error}",))
+    case = groups.is_case[groups.cohort.samples.isin(cohort.samples)]
+    if min(case.sum(), (~case).sum()) < clinical.shape[1] + 2:
+        return Pieces(notes=(f"Too few samples in a group to adjust {marker} for {names}.",))
+    score = cohort.variable(marker).numbers()
+    base, full = (fit_logistic(x, case) for x in (clinical, np.column_stack([clinical, score])))
+    gain = ChiSquare(max(base.deviance - full.deviance, 0.0), full.rank - base.rank)
+    frame = pd.DataFrame(
+        [
+            (names, len(case), base.deviance, np.nan, np.nan, np.nan),
+            (f"with {marker}", len(case), full.deviance, gain.statistic, gain.df, gain.p),
+        ],
+        columns=["model", "n", "deviance", "statistic", "df", "p"],
+    )
+    verdict = "adds to" if gain.p < 0.05 else "shows no added value over"
+    separated = "A logistic model separates some samples perfectly, so its p-value is only rough."
+    return Pieces(
+        f"In telling these groups apart it {verdict} {names} (likelihood-ratio {p_words(gain.p)}).",
+        f"Logistic models of the groups on {names}, with and without the score, were compared by "
+        "the likelihood-ratio test.",
+        (Table("adjusted_groups", "The groups, beside the clinical variables", frame),),
+        notes=(separated,) if full.separated else (),
+    )
