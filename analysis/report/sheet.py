@@ -125,7 +125,7 @@ class Sheet:
         return top + len(lines) * size * LEADING
 
     def stroke(self, x: Sequence[float], y: Sequence[float], **look: Any) -> None:
-        look = {"color": INK, "linewidth": 0.6, "solid_capstyle": "butt"} | look
+        look = {"color": INK, "linewidth": 0.6, "solid_capstyle": "butt", **look}
         self.figure.add_artist(Line2D(x, y, transform=self.points, **look))
 
     def finish(self, height: float) -> Figure:

@@ -39,7 +39,8 @@ class CutoffExplorer(QWidget):
         self.found: Exploration | None = None
         self.canvas = Canvas(f"The cut-off of {marker.label}")
         self.line = pg.InfiniteLine(movable=True)
-        self.slider = QSlider(Qt.Orientation.Horizontal, maximum=_POSITIONS, pageStep=20)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setMaximum(_POSITIONS)
         self.slider.setAccessibleName("Cut-off")
         self.cutoff_words = label("Preparing…", "strong", wrap=False)
         self.cutoff_words.setMinimumWidth(130)

@@ -1,5 +1,7 @@
 """For each group: its dots inside a density outline, with a box for the quartiles."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -31,7 +33,12 @@ def draw_distribution(sheet: Sheet, cell: Box, panel: Distribution) -> float:
             _draw_box(axes, at, values)
         # Steps of the golden ratio spread neighbours evenly, with no random numbers.
         across = 2 * ((0.5 + np.arange(len(values)) * _GOLDEN) % 1) - 1
-        look = {"ms": 0.85 * dot_size(count), "mew": 0, "alpha": 0.7, "rasterized": count > MANY}
+        look: dict[str, Any] = {
+            "ms": 0.85 * dot_size(count),
+            "mew": 0,
+            "alpha": 0.7,
+            "rasterized": count > MANY,
+        }
         axes.plot(at + spread * across, values, "o", color=colour, **look)
     draw_rules(axes, panel.rules)
     return frame(sheet, axes, cell, x, panel.y)[1]

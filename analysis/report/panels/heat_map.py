@@ -54,8 +54,8 @@ def draw_heat_map(sheet: Sheet, cell: Box, heat_map: HeatMap) -> float:
         if places
         else box.bottom
     )
-    name = lettering.wrapped(heat_map.x.label, box.width, SIZE)
-    bottom = sheet.lines(box.left + box.width / 2, bottom + 2, name, align="center")
+    x_name = lettering.wrapped(heat_map.x.label, box.width, SIZE)
+    bottom = sheet.lines(box.left + box.width / 2, bottom + 2, x_name, align="center")
     bottom = max(bottom, draw_bar(sheet, box.right, box.top + 2, scale, heat_map.colour_label))
     return _draw_strip_legends(
         sheet, cell, Box(box.left, bottom + 2, cell.right - box.left), heat_map

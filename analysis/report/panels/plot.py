@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -84,7 +85,11 @@ def _draw_points(sheet: Sheet, axes: Axes, points: Points, count: int, scale: Co
     colour, size = sheet.colour(points.colour, points.label), dot_size(count)
     if points.low is not None and points.high is not None:
         axes.vlines(points.x, points.low, points.high, color=colour, linewidth=0.8)
-    look = {"rasterized": count > MANY, "zorder": 2.2, "alpha": 1.0 if count < 60 else 0.75}
+    look: dict[str, Any] = {
+        "rasterized": count > MANY,
+        "zorder": 2.2,
+        "alpha": 1.0 if count < 60 else 0.75,
+    }
     if points.shade is None:
         axes.plot(points.x, points.y, "o", color=colour, markersize=size, mew=0, **look)
     elif len(points.x):
