@@ -146,7 +146,7 @@ def _sheets(batch: PatientPages, paths: list[Path]) -> list[tuple[str, Table]]:
             "near_cutoff": [bool(page.near_cutoff) if page.label else None for page in pages],
             "reason": [page.reason for page in pages],
             "checks_not_passed": [
-                " ".join(c.text for c in p.checks if not c.passed) for p in pages
+                "; ".join(c.text for c in p.checks if not c.passed) for p in pages
             ],
             "file": [path.name for path in paths],
         }

@@ -132,6 +132,7 @@ class Strip:
     label: str
     values: np.ndarray
     levels: tuple[str, ...] = ()
+    colours: tuple[int, ...] = ()  # For each level, where it must match other figures.
 
 
 @dataclass(frozen=True, eq=False)

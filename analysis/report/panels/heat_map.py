@@ -77,7 +77,10 @@ def level_colours(heat_map: HeatMap, number: int) -> list[tuple[str, int]]:
     """Each level's name in a style, and its place in the palette; strips do not share colours."""
     strip = heat_map.strips[number]
     first = sum(len(earlier.levels) for earlier in heat_map.strips[:number])
-    return [(f"{strip.label}: {level}", first + i) for i, level in enumerate(strip.levels)]
+    colours = strip.colours or range(first, first + len(strip.levels))
+    return [
+        (f"{strip.label}: {level}", at) for level, at in zip(strip.levels, colours, strict=True)
+    ]
 
 
 def _strip_scale(strip: Strip, number: int) -> ColourScale:

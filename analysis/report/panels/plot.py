@@ -84,7 +84,9 @@ def dot_size(count: int) -> float:
 def _draw_points(sheet: Sheet, axes: Axes, points: Points, count: int, scale: ColourScale) -> None:
     colour, size = sheet.colour(points.colour, points.label), dot_size(count)
     if points.low is not None and points.high is not None:
-        axes.vlines(points.x, points.low, points.high, color=colour, linewidth=0.8)
+        # Crowded bars are pale, so that their points still show.
+        bars = {"alpha": 1.0 if count < 60 else 0.3, "rasterized": count > MANY}
+        axes.vlines(points.x, points.low, points.high, color=colour, linewidth=0.8).set(**bars)
     look: dict[str, Any] = {
         "rasterized": count > MANY,
         "zorder": 2.2,
