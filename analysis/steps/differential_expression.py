@@ -25,7 +25,7 @@ from analysis.steps.parts.comparison import (
 from analysis.steps.parts.design import design_of, term_variables
 from analysis.steps.parts.expression_report import GeneTests
 from analysis.steps.parts.expression_tests import against_variable, between_groups, logged_wording
-from analysis.steps.parts.gene_tables import source_step, symbols_of
+from analysis.steps.parts.gene_tables import source_step, symbols_of, variable_step
 
 _FIRST_COLUMNS = ["gene", "test", "fold_change", "auc", "p", "q", "symbol", "bonferroni"]
 _JUDGED_BY = {"q": "q", "bonferroni": "Bonferroni p", "p": "uncorrected p"}
@@ -40,6 +40,7 @@ class Options(ComparisonOptions, LayerOptions):
         "Test",
         "Mann-Whitney assumes least. Moderated suits very small groups. Adaptive picks a test for "
         "each gene, as the Nikas papers do.",
+        when={"against": [None]},
     )
     genes: GenesRef | None = option(None, "Genes", "By default, every gene.")
     adjust: list[TermRef] = option(
@@ -55,11 +56,12 @@ class Options(ComparisonOptions, LayerOptions):
     )  # fmt: skip
     values: Literal["auto", "log2", "linear"] = option(
         "auto", "Values tested", "Auto is log2, except that adaptive leaves linear data as they "
-        "are, as the papers do.", rare=True,
+        "are, as the papers do.", rare=True, when={"against": [None]},
     )  # fmt: skip
     exact: bool = option(
-        True, "Exact Mann-Whitney p", "Otherwise always the normal approximation.", rare=True
-    )
+        True, "Exact Mann-Whitney p", "Otherwise always the normal approximation.", rare=True,
+        when={"against": [None], "test": ["mann-whitney", "adaptive"]},
+    )  # fmt: skip
 
     @model_validator(mode="after")
     def _one_question(self) -> Self:
@@ -247,7 +249,7 @@ def _cautions(context: Context, options: Options, groups: Comparison | None) -> 
             f"The genes of '{options.genes}' were chosen in these same patients, so q and the "
             "Bonferroni p allow for every gene of the layer, not only those shown."
         )
-    if (options.group or options.against or "").partition(".")[0] in context.chain.steps:
+    if variable_step(context, options.group or options.against or ""):
         notes.append(
             f"{options.group or options.against} comes from an earlier step. If that used these "
             "measurements, genes differ by construction: the table describes it and proves nothing."

@@ -16,13 +16,19 @@ from analysis.results.tables import Column, Table, p_text
 from analysis.steps.frame.analysis import Analysis, StepOptions
 from analysis.steps.frame.context import Context
 from analysis.steps.parts.added_value import and_words
-from analysis.steps.parts.gene_sets import SET_COLUMNS, Background, MeasuredSets, set_words
+from analysis.steps.parts.gene_sets import (
+    SET_COLUMNS,
+    Background,
+    MeasuredSets,
+    set_label,
+    set_words,
+)
 from analysis.steps.parts.gene_tables import directions, source_step, tested_genes
 from analysis.steps.parts.pieces import Pieces
 from analysis.steps.parts.set_ranks import RANK_COLUMNS, SetRanks
 
 _SHOWN_SETS = 15
-_LONGEST_LABEL = 48
+_LONGEST_LABEL = 56
 
 
 class Options(StepOptions):
@@ -145,6 +151,12 @@ def _listed(context: Context, options: Options, layer: Layer, sets: MeasuredSets
     if not count:
         return Pieces("The list has no measured gene, so no set can be over-represented in it.")
     table = sets.over_represented(positions)
+    words = _words(table, f"are over-represented in the list of {count:,} genes")
+    if _mostly_chance(context.genes(options.genes), names):
+        words = (
+            f"Most of the list's {count:,} genes do not pass q < 0.05 themselves. Even noise gives "
+            "such a list runs of related genes, so over-representation in it is no evidence."
+        )
     notes = []
     if absent := [name for name, at in zip(names, positions, strict=True) if at < 0]:
         notes.append(f"Not in the layer {layer.name}, so left out: {listed(absent, 20)}.")
@@ -153,12 +165,19 @@ def _listed(context: Context, options: Options, layer: Layer, sets: MeasuredSets
     note = "This test takes genes to be independent, so p is too small where they vary together."
     shown = ["set", "size", "overlap", "expected", "fold_enrichment", "p", "q"]
     return Pieces(
-        _words(table, f"are over-represented in the list of {count:,} genes"),
+        words,
         "Over-representation in the list was tested with the one-sided hypergeometric test.",
         _tables("over_representation", "in the list", table, shown, SET_COLUMNS, note),
         (_bars("over_representation", "Gene sets over-represented in the list", table),),
         tuple(notes),
     )
+
+
+def _mostly_chance(source: GeneList, names: tuple[str, ...]) -> bool:
+    table = source.statistics
+    if table is None or "q" not in table:
+        return False
+    return bool(table["q"][table["gene"].isin(names)].median() >= 0.05)
 
 
 def _words(table: pd.DataFrame, claim: str) -> str:
@@ -207,10 +226,7 @@ def _bars(name: str, title: str, table: pd.DataFrame) -> Figure:
         for members, label, colour in (*kinds, (~hit, "Not significant", GREY))
         if members.any()
     )
-    labels = tuple(
-        text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
-        for text in map(set_words, top["set"])
-    )
+    labels = tuple(set_label(one, _LONGEST_LABEL) for one in top["set"])
     x = Axis("−log10 q", (0, 1.05 * length.max(initial=2)))
     return Figure(name, title, (Plot(bars, x, Axis(categories=labels)),))
 

@@ -23,6 +23,7 @@ from analysis.steps.parts.comparison import (
     ComparisonOptions,
     comparison_of,
 )
+from analysis.steps.parts.design import term_variables
 from analysis.steps.parts.heat_map import strip_of, z_score_map, z_scores
 from analysis.steps.parts.marker_context import beside_clinical, in_all_patients, usual_covariates
 from analysis.steps.parts.marker_plots import MarkerInGroups
@@ -43,8 +44,8 @@ class Options(ComparisonOptions):
     direction: Direction | None = option(
         None, "Cases score", "By default higher, unless the signature's high class is the controls."
     )
-    covariates: list[TermRef] | None = option(
-        None, "Clinical variables", "What the score has to improve on. By default, the columns "
+    covariates: list[TermRef] = option(
+        [], "Clinical variables", "What the score has to improve on. By default, the columns "
         "named age, grade, stage, IDH or MYCN.",
     )  # fmt: skip
     genes: GenesRef | None = option(None, "Heat-map genes", "By default, the signature's own.")
@@ -152,9 +153,9 @@ def _the_rest(
     reading: Reading,
     followed: Cohort | None,
 ) -> Pieces:
-    covariates = (
-        usual_covariates(context.cohort) if options.covariates is None else options.covariates
-    )
+    for name in term_variables(options.covariates):
+        context.cohort.variable(name)  # A mistyped name is an error; a model that fails, a note.
+    covariates = options.covariates or usual_covariates(context.cohort)
     covariates = [name for name in covariates if name != options.marker]
     pieces = []
     if not covariates:

@@ -85,7 +85,7 @@ def _chosen(context: Context, options: Options, layer: Layer) -> Layer:
 
 def _most_variable(layer: Layer, count: int, progress: Progress) -> Layer:
     parts = spread(lambda span: Moments.of(layer.log2(span)).variance, layer.spans(), progress)
-    return layer.take_features(np.lexsort((layer.names, -np.concatenate(parts)))[:count])
+    return layer.take_features(np.lexsort((np.array(layer.names), -np.concatenate(parts)))[:count])
 
 
 ANALYSIS = Analysis(

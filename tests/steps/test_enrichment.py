@@ -67,6 +67,16 @@ def test_probes_count_once_for_each_of_their_genes():
     assert (row["size"], row["auc"]) == (11, 1) and row["p"] < 1e-4
 
 
+def test_the_best_genes_of_noise_are_not_offered_as_evidence():
+    rng = np.random.default_rng(4)
+    values = rng.normal(size=(400, 40)) + np.repeat(rng.normal(0, 4, (20, 40)), 20, axis=0)
+    sets = [[f"g{i}" for i in range(start, start + 20)] for start in range(0, 400, 20)]
+    entry = ENRICH | {"sets": sets, "top": 20}
+    result = run_steps(make_cohort(values, arm=ARM), DE, entry)["enrichment"]
+    assert result.table("over_representation")["q"].min() < 0.01
+    assert result.finding.startswith("None of 20") and "no evidence" in result.finding
+
+
 def test_a_layer_with_no_known_genes_is_explained():
     with pytest.raises(InputError, match="annotation table"):
         run_one(make_cohort(np.eye(20)), "enrichment", genes=["g1"], collections=["hallmark"])

@@ -53,7 +53,9 @@ def characteristics_table(
         labels[f"{group.name}={level}"] = level
     rows: list[dict[str, Any]] = []
     for variable in variables:
-        own = [{"variable": variable.name} | row for row in _described(variable, members)]
+        own: list[dict[str, Any]] = [
+            {"variable": variable.name} | row for row in _described(variable, members)
+        ]
         if group is not None and variable.name in tested:
             found = _association(variable, group, seed, progress)
             own[0] |= {"test": found.test, "p": found.p}

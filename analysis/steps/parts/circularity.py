@@ -8,6 +8,7 @@ from analysis.data.cohort import Cohort
 from analysis.data.variable import Variable
 from analysis.errors import listed
 from analysis.steps.frame.context import Context
+from analysis.steps.parts.gene_tables import variable_step
 
 
 def circular(context: Context, cohort: Cohort, group: str, variables: Iterable[str]) -> list[str]:
@@ -21,11 +22,11 @@ def circular(context: Context, cohort: Cohort, group: str, variables: Iterable[s
         return name in classes or _restates_follow_up(cohort.variable(name), cohort)
 
     def is_shaped(name: str) -> bool:
-        step_id = name.partition(".")[0]
-        return step_id in context.chain.steps and bool(context.outputs(step_id).saw)
+        step_id = variable_step(context, name)
+        return bool(step_id and context.outputs(step_id).saw)
 
     def is_circular(name: str) -> bool:
-        if context.step.options.keep and any(map(is_shaped, context.step.options.keep)):
+        if any(map(is_shaped, context.step.options.keep)):
             return is_outcome(name) or is_outcome(group)
         both = is_shaped(name) or is_outcome(name), is_shaped(group) or is_outcome(group)
         return all(both) and (is_shaped(name) or is_shaped(group))

@@ -63,7 +63,7 @@ class Comparison:
         return len(self.cohort) - len(set(self.cohort.patients))
 
     def as_variable(self) -> Variable:
-        levels = pd.Categorical.from_codes((~self.is_case).astype(int), [self.case, self.control])
+        levels = pd.Categorical.from_codes(self.is_case.astype(int), [self.control, self.case])
         return Variable("Group", pd.Series(levels, index=self.cohort.samples))
 
 

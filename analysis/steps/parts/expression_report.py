@@ -52,7 +52,7 @@ class GeneTests:
                 f"smallest p-value is that of {name} ({p_words(best['p'])}, before correction)."
             )
         up = (self.hits & (self.table["statistic"] > 0)).sum()
-        where = f"in {self.comparison.case}" if self.comparison else "at higher values"
+        where = f"in {self.comparison.case}" if self.comparison else "as it rises"
         return (
             f"{self.hits.sum():,} of {tested:,} genes {self.subject} at {self.rule}: {up:,} are "
             f"higher {where} and {self.hits.sum() - up:,} lower. The strongest evidence is for "

@@ -22,6 +22,7 @@ from analysis.work import Progress, spread
 
 # Beta values of exactly 0 or 1 would have infinite M-values.
 _BETA_MARGIN = 1e-3
+_MOST_AT_ONCE = 1000
 
 
 def logged(layer: Layer, positions: slice | np.ndarray) -> np.ndarray:
@@ -73,7 +74,7 @@ def between_groups(
         )
         return found, _means(a, b, difference)
 
-    comparisons, means = zip(*spread(block, layer.spans(), progress), strict=True)
+    comparisons, means = zip(*spread(block, _short_spans(layer), progress), strict=True)
     found = gathered(comparisons, test)
     names = ("test", "auc", "p", "statistic", "df", "u", "exact", "n_case", "n_control")
     return pd.DataFrame({name: getattr(found, name) for name in names} | vars(joined(means)))
@@ -98,6 +99,15 @@ def against_variable(
     return pd.DataFrame(
         tests | {"df": fit.df, "difference": fit.effect, "se": fit.se, "n": joined(counts)}
     )
+
+
+def _short_spans(layer: Layer) -> list[slice]:
+    """With few samples one span is the whole genome, too long for exact tests to be cancelled."""
+    return [
+        slice(start, min(start + _MOST_AT_ONCE, span.stop))
+        for span in layer.spans()
+        for start in range(span.start, span.stop, _MOST_AT_ONCE)
+    ]
 
 
 def _means(case: np.ndarray, control: np.ndarray, difference: np.ndarray) -> _Means:

@@ -12,6 +12,13 @@ from analysis.results.tables import Column
 from analysis.stats.enrichment import over_representation
 from analysis.stats.multiplicity import benjamini_hochberg
 
+_PREFIXES = {
+    "HALLMARK": "Hallmark",
+    "REACTOME": "Reactome",
+    "GOBP": "GO",
+    "GOCC": "GO",
+    "GOMF": "GO",
+}
 SET_COLUMNS = {
     "set": Column("Gene set", "text"),
     "size": Column("Genes measured", "count"),
@@ -97,12 +104,17 @@ class MeasuredSets:
 
 
 def set_words(name: str) -> str:
-    """HALLMARK_G2M_CHECKPOINT as "G2M CHECKPOINT", which can wrap in a table or a figure."""
+    """HALLMARK_G2M_CHECKPOINT as "Hallmark: G2M CHECKPOINT", which can wrap in a table."""
     prefix, _, rest = name.partition("_")
-    return rest.replace("_", " ") if prefix in _PREFIXES and rest else name
+    return (
+        f"{_PREFIXES[prefix]}: {rest.replace('_', ' ')}" if prefix in _PREFIXES and rest else name
+    )
 
 
-_PREFIXES = ("HALLMARK", "REACTOME", "GOBP", "GOCC", "GOMF")
+def set_label(name: str, longest: int) -> str:
+    """For a figure."""
+    text = set_words(name)
+    return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
 def _genes_of(features: Features, position: int) -> list[str]:

@@ -24,6 +24,11 @@ def source_step(context: Context, reference: Sequence[str] | str | None) -> str 
     return step_id if step_id in context.chain.steps else None
 
 
+def variable_step(context: Context, name: str) -> str | None:
+    """The id of the earlier step that made a variable; None for a clinical column or a gene."""
+    return next((step.id for step in context.upstream if name.startswith(f"{step.id}.")), None)
+
+
 def tested_genes(context: Context, reference: Sequence[str] | str) -> tuple[str, ...]:
     """The genes that had a chance to be in a list; empty where that is not known."""
     if background := context.genes(reference).background:

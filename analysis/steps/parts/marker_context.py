@@ -22,6 +22,7 @@ from analysis.steps.parts.design import design_of, term_variables
 from analysis.steps.parts.pieces import Pieces
 from analysis.steps.parts.survival_curves import GroupCurves, tests_table
 
+_NO_DEVIANCE = 1e-3
 _USUAL = {
     kind: re.compile(pattern, re.IGNORECASE)
     for kind, pattern in {
@@ -102,7 +103,7 @@ def _accuracy(
             wording[f"auc_{at:g}"] = f"AUC at {at:g} {survival.unit}"
     rows = [(name, one.value, one.low, one.high, np.nan) for name, one in found.items()]
     ratio = CoxModel(design_of(cohort, [score.name]), survival).estimates.iloc[0]
-    rows.append(("hr", *ratio[["hr", "low", "high", "p"]]))
+    rows.append(("hr", ratio["hr"], ratio["low"], ratio["high"], ratio["p"]))
     wording["hr"] = "Hazard ratio for each unit, unadjusted"
     frame = pd.DataFrame(rows, columns=["metric", "estimate", "low", "high", "p"])
     title = f"All {len(cohort):,} patients, with censoring ({survival.event.sum():,} events)"
@@ -122,6 +123,8 @@ def beside_clinical(groups: Comparison, marker: str, covariates: Sequence[str]) 
         return Pieces(notes=(f"Too few samples in a group to adjust {marker} for {names}.",))
     score = cohort.variable(marker).numbers()
     base, full = (fit_logistic(x, case) for x in (clinical, np.column_stack([clinical, score])))
+    if base.deviance < _NO_DEVIANCE:
+        return Pieces(f"These groups are told apart without error by {names} alone.")
     gain = ChiSquare(max(base.deviance - full.deviance, 0.0), full.rank - base.rank)
     frame = pd.DataFrame(
         [

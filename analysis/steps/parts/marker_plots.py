@@ -111,7 +111,7 @@ class MarkerInGroups:
         return (Rule("x" if on_x else "y", self.cutoff, f"Cut-off {number_text(self.cutoff)}"),)
 
     def _distribution(self) -> Figure:
-        labels, masks, colours = zip(*self.sides, strict=True)
+        labels, masks, colours = zip(*reversed(self.sides), strict=True)
         values = tuple(self.values[members] for members in masks)
         panel = Distribution(
             labels,

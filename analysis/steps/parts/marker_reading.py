@@ -13,14 +13,15 @@ from analysis.results.tables import Table
 from analysis.stats.classification import Confusion
 from analysis.steps.frame.context import Context
 from analysis.steps.parts.comparison import Comparison
+from analysis.steps.parts.gene_tables import variable_step
 
 Direction = Literal["higher", "lower"]
 
 
 def signature_behind(context: Context, marker: str) -> Signature | None:
     """For `<step id>.score`, the signature that the step built or applied."""
-    step_id, _, column = marker.partition(".")
-    if column != "score" or step_id not in context.chain.steps:
+    step_id = variable_step(context, marker)
+    if step_id is None or marker != f"{step_id}.score":
         return None
     if context.outputs(step_id).signature:
         return context.signature(step_id)
@@ -53,6 +54,10 @@ class Reading:
         direction = direction or ("lower" if high_is_control else "higher")
         if cutoff is not None:
             stated = Classes(cutoff=cutoff, above=f"{cutoff:g} and over", below=f"under {cutoff:g}")
+            context.notes.append(
+                f"The figures at the cut-off {cutoff:g} hold only if it was fixed before these "
+                "patients' outcomes were seen. To search for one, use the cut-point analysis."
+            )
             return cls(marker, direction, stated)
         column, cohort = marker.removesuffix("score") + "class", groups.cohort
         if own and column in cohort.clinical and cohort.variable(column).present.any():
@@ -95,4 +100,4 @@ class Reading:
         if self.reported:
             labels[~cohort.variable(self.reported).present] = None
         levels = pd.Categorical(labels, [self.classes.below, self.classes.above])
-        return Variable("class", pd.Series(levels, index=cohort.samples))
+        return Variable(self.reported or "the cut-off", pd.Series(levels, index=cohort.samples))

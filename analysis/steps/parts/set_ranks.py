@@ -12,7 +12,7 @@ from analysis.results.tables import Column, Table
 from analysis.stats.enrichment import against_random_sets, against_shuffled_patients, unit_rows
 from analysis.stats.multiplicity import benjamini_hochberg
 from analysis.steps.parts.expression_tests import logged
-from analysis.steps.parts.gene_sets import SET_COLUMNS, Background, MeasuredSets, set_words
+from analysis.steps.parts.gene_sets import SET_COLUMNS, Background, MeasuredSets, set_label
 from analysis.work import Progress, require_memory
 
 RANK_COLUMNS = SET_COLUMNS | {
@@ -60,7 +60,12 @@ class SetRanks:
         frame.insert(0, "set", names.to_numpy())
         x, y = Axis("Quartile of the statistic", categories=_QUARTILES), Axis("Genes of the set")
         panels = tuple(
-            Plot((Bars(np.arange(4), row, colour=i), Rule("y", row.mean())), x, y, set_words(name))
+            Plot(
+                (Bars(np.arange(4), row, colour=i), Rule("y", row.mean())),
+                x,
+                y,
+                set_label(name, 36),
+            )
             for i, (name, row) in enumerate(zip(names, counts, strict=True))
         )
         title = "Genes of each set by quartile of the statistic"
