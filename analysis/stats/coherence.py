@@ -44,10 +44,7 @@ def module_coherence(
 
     def indices(genes: np.ndarray) -> tuple[float, float]:
         watch.check()
-        count = len(genes)
-        squares = np.square(smaller_gram(ranked[genes])).sum()
-        largest = leading_eigenpairs(smaller_gram(linear[genes]), 1)[0][0]
-        return (squares - count) / count**2, largest / count
+        return _indices(ranked[genes], linear[genes])
 
     def draw(number: int) -> list[tuple[float, float]]:
         rng = np.random.default_rng(derive_seed(seed, number))
@@ -57,6 +54,18 @@ def module_coherence(
     observed = np.array([indices(genes) for genes in modules])
     random = np.array(spread(draw, range(draws), watch))[:, size_of]
     return Coherence(*(_against(observed[:, i], random[:, :, i]) for i in (0, 1)))
+
+
+def module_indices(genes: np.ndarray) -> tuple[float, float]:
+    """The correlation and concordance indices of one module's genes × samples."""
+    return _indices(_unit_rows(genes, spearman=True), _unit_rows(genes, spearman=False))
+
+
+def _indices(ranked: np.ndarray, linear: np.ndarray) -> tuple[float, float]:
+    count = len(ranked)
+    squares = np.square(smaller_gram(ranked)).sum()
+    largest = leading_eigenpairs(smaller_gram(linear), 1)[0][0]
+    return (squares - count) / count**2, largest / count
 
 
 def _unit_rows(values: np.ndarray, spearman: bool) -> np.ndarray:

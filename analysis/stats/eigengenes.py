@@ -6,6 +6,8 @@ import numpy as np
 
 from analysis.stats.pca import Scaling, feature_scaling, leading_eigenpairs
 
+LEAST_KNOWN = 0.8
+
 
 @dataclass(frozen=True)
 class Eigengene:
@@ -16,8 +18,16 @@ class Eigengene:
     share: float  # of the module's variance
 
     def values(self, genes: np.ndarray) -> np.ndarray:
-        """For the module's genes × samples. A missing value counts as its gene's fitted mean."""
-        return self.loadings @ self.scaling.z_scores(genes)
+        """For the module's genes × samples; each sample's value depends on that sample alone.
+
+        A sample that lacks some genes is projected on the rest, so that it is not pulled towards
+        the mean. It gets NaN if the rest carry too little of the squared loadings.
+        """
+        # A row that lies together in memory is summed in the same order, alone or in a batch.
+        total = np.ascontiguousarray(self.scaling.z_scores(genes).T * self.loadings).sum(axis=1)
+        weights = self.loadings**2 / np.sum(self.loadings**2)
+        known = 1 - np.ascontiguousarray(np.isnan(genes).T * weights).sum(axis=1)
+        return total / np.where(known >= LEAST_KNOWN, known, np.nan)
 
 
 def smaller_gram(rows: np.ndarray) -> np.ndarray:

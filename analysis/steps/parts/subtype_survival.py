@@ -1,0 +1,208 @@
+"""Whether subtypes differ in survival, judged so that no patient's outcome vouches for itself."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from analysis.data.cohort import Cohort
+from analysis.data.variable import Variable
+from analysis.errors import InputError
+from analysis.models.folds import Fold, make_folds
+from analysis.results.figures import Figure
+from analysis.results.tables import Table, p_words
+from analysis.stats.inference import ChiSquare
+from analysis.stats.logrank import LogRank, logrank
+from analysis.steps.frame.context import Context
+from analysis.steps.parts.added_value import added_value, and_words
+from analysis.steps.parts.chain_permutation import chain_p
+from analysis.steps.parts.subtypes import FusionOptions, Subtypes, find_subtypes, held_out_patients
+from analysis.steps.parts.survival_curves import GroupCurves, tests_table
+from analysis.work import spread
+
+_FOLDS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    """Pieces for a Result."""
+
+    finding: str = ""
+    methods: str = ""
+    tables: tuple[Table, ...] = ()
+    figures: tuple[Figure, ...] = ()
+    notes: tuple[str, ...] = ()
+    references: tuple[str, ...] = ()
+
+
+def judge_survival(context: Context, options: FusionOptions, subtypes: Subtypes) -> Judgement:
+    if options.endpoint is None and not context.everyone.endpoints:
+        return Judgement()
+    if options.endpoint is not None:
+        context.everyone.endpoint(options.endpoint)
+    if options.staging is not None:
+        _ = context.everyone.variable(options.staging).levels
+    try:
+        cohort, group = _judged(context, options, subtypes)
+        test = _logrank(cohort, group, options).test
+        if np.isnan(test.p):
+            raise InputError("No event has two of the subtypes at risk.")
+    except InputError as error:
+        return Judgement(notes=(f"Survival was not compared. {error}",))
+    if not context.reused(cohort):
+        return _plain(options, cohort, group, test)
+    if context.by_hand(cohort):
+        return Judgement(
+            "Survival is not compared: a person chose the features by these patients' outcomes, "
+            "and no test can allow for that. Hold out other patients."
+        )
+    return _permuted(context, options, subtypes, cohort, test)
+
+
+def _judged(
+    context: Context, options: FusionOptions, subtypes: Subtypes
+) -> tuple[Cohort, Variable]:
+    """The patients whose survival is compared, and their subtypes."""
+    pool = held_out_patients(context, options) if options.judge_on else subtypes.cohort
+    cohort = pool.with_follow_up(options.endpoint).complete(layers=options.layers)
+    cohort = cohort.one_per_patient()
+    group = subtypes.of(cohort)
+    known = group.notna().to_numpy()
+    cohort = cohort.excluding(~known, "The frozen rule gives no subtype")
+    return replace(cohort, audit=cohort.audit[len(pool.audit) :]), Variable("Subtype", group[known])
+
+
+def _logrank(cohort: Cohort, group: Variable, options: FusionOptions) -> LogRank:
+    survival = cohort.endpoint(options.endpoint)
+    return logrank(group.codes, survival.time, survival.event)
+
+
+def _plain(options: FusionOptions, cohort: Cohort, group: Variable, test: ChiSquare) -> Judgement:
+    curves = GroupCurves.of(group, cohort.endpoint(options.endpoint))
+    who = f"{len(cohort):,} {'held-out ' * bool(options.judge_on)}patients"
+    words = f"log-rank {p_words(test.p)}"
+    judgement = Judgement(
+        _verdict(who, test.p, words),
+        f" Survival was compared by the log-rank test in {who}, whose outcomes had no part in "
+        "finding the subtypes.",
+        (curves.table(), tests_table({"logrank": test}, "Log-rank test of the subtypes")),
+        (_figure(options, cohort, curves, "L" + words[1:], f"Survival of the {who}."),),
+        (*curves.notes(), *_left_out(cohort)),
+        ("kaplan-meier-1958", "mantel-1966"),
+    )
+    if options.staging is None:
+        return judgement
+    added = added_value(cohort, options.endpoint, group, [options.staging])
+    return replace(
+        judgement,
+        finding=f"{judgement.finding} {added.words}".strip(),
+        methods=f"{judgement.methods} A Cox model tested their gain over {options.staging}.",
+        tables=(*judgement.tables, *added.tables),
+        notes=(*judgement.notes, *added.notes),
+    )
+
+
+def _permuted(
+    context: Context, options: FusionOptions, subtypes: Subtypes, cohort: Cohort, test: ChiSquare
+) -> Judgement:
+    def naive_p(redone: Context) -> float:
+        if redone is context:
+            return test.p
+        judged = _judged(redone, options, find_subtypes(redone, options))
+        return _logrank(*judged, options).test.p
+
+    def naive_p_or_nothing(redone: Context) -> float:
+        try:
+            return naive_p(redone)
+        except InputError:
+            return np.nan
+
+    result = chain_p(context, cohort, naive_p_or_nothing, options.shuffles)
+    steps = and_words([f"'{step_id}'" for step_id in context.reused(cohort)])
+    how = (
+        f"shuffling the outcomes {result.shuffles:,} times and redoing {steps}, the fusion and "
+        "the clustering each time"
+    )
+    words = f"permutation {p_words(result.p)}"
+    figures, notes = _cross_validated(context, options, subtypes, cohort)
+    return Judgement(
+        _verdict(f"{len(cohort):,} patients", result.p, words),
+        f" These patients' outcomes chose the features, so the p-value of the log-rank statistic "
+        f"comes from {how}.",
+        (tests_table({"logrank": test}, "Test of the subtypes", f"p is from {how}.", [result.p]),),
+        figures,
+        (
+            f"These patients' outcomes chose the features (in {steps}), so the subtypes' own "
+            "curves and hazard ratios would flatter them, and are not shown.",
+            *notes,
+            *_left_out(cohort),
+        ),
+        ("mantel-1966", "besag-clifford-1991"),
+    )
+
+
+def _cross_validated(
+    context: Context, options: FusionOptions, subtypes: Subtypes, cohort: Cohort
+) -> tuple[tuple[Figure, ...], tuple[str, ...]]:
+    """Curves of patients placed by subtypes that were found without them, or why there are none.
+
+    Each fold has subtypes of its own, so they are pooled by their rank in its own survival.
+    """
+    count, survival = len(subtypes.names), cohort.endpoint(options.endpoint)
+    settings = options.model_copy(update={"clusters": count})
+
+    def ranks_of(fold: Fold) -> np.ndarray:
+        redone = context.replay(fold.held_out, outcome_blind=False)
+        found = find_subtypes(redone, settings)
+        learnt, group = _judged(redone, options.model_copy(update={"judge_on": {}}), found)
+        deaths = _logrank(learnt, group, options)
+        order = np.argsort(deaths.observed / np.maximum(deaths.expected, 1e-9), kind="stable")
+        rank = {group.levels[code]: place for place, code in enumerate(order)}
+        tested = redone.everyone.take(
+            redone.everyone.samples.get_indexer(cohort.samples[fold.test])
+        )
+        return np.array([rank.get(name, -1) for name in found.of(tested)])
+
+    ranks = np.empty(len(cohort), dtype=int)
+    try:
+        folds = make_folds(cohort.patients, _FOLDS, context.seed, strata=[survival.event]).each
+        answers = spread(ranks_of, folds, context.progress.silent())
+    except InputError as error:
+        return (), (f"There are no cross-validated curves. {error}",)
+    for fold, answer in zip(folds, answers, strict=True):
+        ranks[fold.test] = answer
+    if (ranks < 0).all():
+        return (), ("There are no cross-validated curves: no fold's rule placed a patient.",)
+    names = ["Best", *(f"Rank {place}" for place in range(2, count)), "Worst"]
+    group = Variable("Subtype", pd.Series(pd.Categorical.from_codes(ranks, names), cohort.samples))
+    caption = (
+        f"Each patient is placed by subtypes that were found without them ({_FOLDS} folds), and "
+        "grouped by how that subtype ranked in the other patients' survival."
+    )
+    return (
+        _figure(options, cohort, GroupCurves.of(group, survival), "Cross-validated", caption),
+    ), ()
+
+
+def _figure(
+    options: FusionOptions, cohort: Cohort, curves: GroupCurves, annotation: str, caption: str
+) -> Figure:
+    figure = curves.figure(annotation, "survival")
+    panels = [curves.plot(annotation, "By subtype")]
+    if options.staging and (stage := cohort.variable(options.staging)).present.any():
+        staged = GroupCurves.of(stage, cohort.endpoint(options.endpoint))
+        words = f"Log-rank {p_words(staged.logrank().test.p)}" if staged.labels[1:] else ""
+        panels.append(staged.plot(words, f"By {options.staging}"))
+    caption = f"{caption} {figure.caption}"
+    return Figure(figure.name, "Survival by subtype", tuple(panels), caption, len(panels))
+
+
+def _left_out(cohort: Cohort) -> list[str]:
+    reasons = "; ".join(f"{entry.text}: {len(entry.samples):,}" for entry in cohort.audit)
+    return [f"Left out of the survival comparison. {reasons}."] if reasons else []
+
+
+def _verdict(who: str, p: float, words: str) -> str:
+    if p < 0.05:
+        return f"Survival differs between the subtypes in {who} ({words})."
+    return f"No difference in survival between the subtypes was shown in {who} ({words})."
