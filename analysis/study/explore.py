@@ -9,6 +9,7 @@ from analysis.stats.classification import Confusion
 from analysis.stats.cut_point import formulas_hold, profile_p
 from analysis.stats.intervals import Interval, proportion
 from analysis.stats.kaplan_meier import product_limit
+from analysis.stats.logrank import logrank
 from analysis.stats.roc import roc_curve
 from analysis.work import Progress
 
@@ -70,7 +71,11 @@ class SurvivalExploration:
 
     def at(self, cutoff: float) -> SurvivalSplit:
         high = is_high(self._marker, self._values, cutoff)
-        return SurvivalSplit(self._curve(~high), self._curve(high), self._search.p(high))
+        p = self._search.p(high)
+        if not np.isnan(p):
+            # The search has its own variance, which far in the tail can undercut the plain test.
+            p = max(p, logrank(high, self._time, self._event).test.p)
+        return SurvivalSplit(self._curve(~high), self._curve(high), p)
 
     def _curve(self, members: np.ndarray) -> Curve:
         if not members.any():

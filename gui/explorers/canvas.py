@@ -24,7 +24,7 @@ class Canvas(pg.GraphicsLayoutWidget):
         self._painters: list[Callable[[], object]] = []
         super().__init__()
         self.setAccessibleName(plain(name))
-        self.setMinimumSize(280, 240)
+        self.setMinimumSize(280, 190)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.ci.setContentsMargins(8, 10, 12, 6)
         self.themed(lambda: self.setBackground(theme.colour("surface")))
@@ -35,7 +35,7 @@ class Canvas(pg.GraphicsLayoutWidget):
         paint()
 
     def add_plot(self, row: int, column: int, x: str = "", y: str = "", **options: Any) -> Any:
-        """`options` are those of a PlotItem, and `colspan`."""
+        """`options` are those of a PlotItem."""
         plot = self.ci.addPlot(row, column, enableMenu=False, **options)
         plot.hideButtons()
         for side, name in (("bottom", x), ("left", y)):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSlider, QWidget
 
-from analysis.report.look import PALETTE
+from analysis.report.look import PALETTE, cut_short
 from analysis.results.result import Marker
 from analysis.results.tables import number_text, p_words
 from analysis.work import Progress
@@ -60,24 +60,21 @@ class CutoffExplorer(QWidget):
 
     def _show(self, found: "Exploration") -> None:
         self.found = found
-        plots = [kind for kind in (found.survival, found.classes) if kind]
-        self._add_histogram(found, len(plots) or 1)
+        self._add_histogram(found)
         if found.survival:
             self._add_curves(found.survival.last_time)
         if found.classes:
-            self._add_roc(found.classes.roc, len(plots) - 1)
+            self._add_roc(found.classes.roc, 2 if found.survival else 1)
         self.survival_words.setVisible(bool(found.survival))
         self.class_words.setVisible(bool(found.classes))
-        self.canvas.ci.layout.setRowStretchFactor(0, 5)
-        self.canvas.ci.layout.setRowStretchFactor(1, 3)
         self.line.sigPositionChanged.connect(self._follow)
         self.slider.valueChanged.connect(self._slide)
         self.setEnabled(True)
         self._reset()
 
-    def _add_histogram(self, found: "Exploration", span: int) -> None:
-        name = f"{self._marker.label} (drag the line)"
-        plot = self._still_plot(1, 0, name, "Patients", colspan=span)
+    def _add_histogram(self, found: "Exploration") -> None:
+        name = f"{cut_short(self._marker.label, 24)} (drag the line)"
+        plot = self._still_plot(0, name, "Patients")
         self._ends = min(found.edges[0], found.start), max(found.edges[-1], found.start)
         bars = pg.BarGraphItem(x0=found.edges[:-1], x1=found.edges[1:], height=found.counts)
         plot.addItem(bars)
@@ -96,7 +93,7 @@ class CutoffExplorer(QWidget):
 
     def _add_curves(self, last_time: float) -> None:
         time = f"Time ({self._marker.unit})" if self._marker.unit else "Time"
-        plot = self._still_plot(0, 0, time, "Survival")
+        plot = self._still_plot(1, time, "Survival")
         plot.setRange(xRange=(0, last_time), yRange=(0, 1), padding=0.02)
         self._curves = [pg.PlotCurveItem(name=name) for name in ("Low", "High")]
         legend = plot.addLegend(offset=(-4, 4), verSpacing=-6)
@@ -112,7 +109,7 @@ class CutoffExplorer(QWidget):
         self.canvas.themed(paint)
 
     def _add_roc(self, roc: Any, place: int) -> None:
-        plot = self._still_plot(0, place, "1 − specificity", "Sensitivity")
+        plot = self._still_plot(place, "1 − specificity", "Sensitivity")
         plot.setRange(xRange=(0, 1), yRange=(0, 1), padding=0.03)
         self.canvas.add_rule(plot, (0, 0), 45)
         curve = pg.PlotCurveItem(roc.false_positive_rate, roc.sensitivity)
@@ -121,8 +118,8 @@ class CutoffExplorer(QWidget):
         plot.addItem(self._point)
         self.canvas.themed(lambda: curve.setPen(pen(on_screen(_COLOURS[0]), 2)))
 
-    def _still_plot(self, *place: Any, **options: Any) -> Any:
-        plot = self.canvas.add_plot(*place, **options)
+    def _still_plot(self, place: int, x: str, y: str) -> Any:
+        plot = self.canvas.add_plot(0, place, x, y)
         plot.setMouseEnabled(False, False)
         plot.getAxis("left").setWidth(52)
         return plot

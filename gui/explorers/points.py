@@ -105,12 +105,21 @@ class PointExplorer(QWidget):
                 if isinstance(mark, Line):
                     self.view.addItem(pg.PlotCurveItem(x, y, pen=pen(colour, 2), connect="finite"))
                 else:
+                    self._add_bars(x, mark, colour)
                     self._add_dots(x, y, colour, mark.shade)
                 keys += _keys_of(mark, colour)
         self._keys.setText(key_text(keys))
         self._rings = _Dots(size=11, brush=None)
         self.view.addItem(self._rings, ignoreBounds=True)
         canvas.themed(lambda: self._rings.setPen(pen(theme.colour("text"), 1.5)))
+
+    def _add_bars(self, x: np.ndarray, mark: Points, colour: QColor) -> None:
+        if mark.low is not None and mark.high is not None:
+            ends = _placed(np.c_[mark.low, mark.high], self._plot.y)
+            drawn, pale = np.isfinite(x + ends.sum(axis=1)), QColor(colour)
+            pale.setAlpha(110)
+            bars = np.repeat(x[drawn], 2), ends[drawn].ravel()
+            self.view.addItem(pg.PlotCurveItem(*bars, pen=pen(pale, 1), connect="pairs"))
 
     def _add_dots(self, x: np.ndarray, y: np.ndarray, colour: QColor, shade: Any) -> None:
         """An item for each colour: a brush for each point would be slow."""

@@ -5,6 +5,7 @@ import pytest
 
 from analysis.results.result import Marker
 from analysis.stats.cut_point import best_cuts
+from analysis.stats.logrank import logrank
 from analysis.study.explore import explore
 
 SIX = Marker(
@@ -66,3 +67,12 @@ def test_dragging_over_noise_rarely_finds_a_significant_cut_off():
 def test_what_a_marker_lacks_is_not_explored():
     found = explore(replace(SIX, time=None, case=np.ones(7), cutoff=None))
     assert (found.survival, found.classes, found.start) == (None, None, 3.5)
+
+
+def test_the_corrected_p_is_never_below_the_plain_one():
+    values = np.arange(200.0)
+    time = np.random.default_rng(1).exponential(np.where(values < 30, 20, 1))
+    marker = Marker("m", values, 29.5, time, np.ones(200))
+    plain = logrank(values > 29.5, time, marker.event).test.p
+    assert best_cuts(values[None], time, marker.event).p_corrected[0] < plain
+    assert explore(marker).survival.at(29.5).p_corrected == plain
