@@ -38,6 +38,8 @@ class Grid(ABC):
     path: Path
     place: str  # The file, and the sheet, for messages.
     separator = ""  # Empty for a worksheet.
+    sheet = ""
+    sheets: Sequence[str] = ()  # All of its workbook's.
     stops_within_a_line = False  # Known once the last block has been read.
 
     @abstractmethod

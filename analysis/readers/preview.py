@@ -1,7 +1,7 @@
 """What a file is and how it would be read, for the import page and `prognomics inspect`."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -95,6 +95,8 @@ class Preview:
     orientation: str = ""
     measures: list[str] = field(default_factory=list)
     measure: str = ""
+    sheets: Sequence[str] = ()  # Or a study folder's files of measurements.
+    sheet: str = ""
     fixed: bool = False  # The format settles the header row and the orientation.
 
 
@@ -108,17 +110,21 @@ def preview(spec: TableFile, folder: Path) -> Preview:
     else:
         grid = matrix_grid(spec, path)
     fixed = geo.is_series_matrix(grid) or geo.is_soft(grid) or gct.is_gct(grid)
+    bare = Preview(_shown(grid.head), sheets=grid.sheets, sheet=grid.sheet, fixed=fixed)
+    if path.is_dir() and isinstance(spec, MatrixFile):
+        bare = replace(bare, sheets=cbioportal.profiles(path), sheet=grid.path.name)
     try:
         table, roles = _layout(grid, spec)
         key = roles.key if roles else id_column(table)
     except InputError:
-        return Preview(_shown(grid.head), fixed=fixed)
+        return bare
     rows = _shown(table.grid.head)
     if table.header.line:  # Shown as understood, so that a short header sits over its columns.
         names = Row(table.header.line, table.names[:_SHOWN_COLUMNS])
         rows = [names if row.line == names.line else row for row in rows]
     labels = {*table.names, *(cell for row in table.header.more[:1] for cell in row.cells)}
-    return Preview(
+    return replace(
+        bare,
         rows=rows,
         header_row=table.header.line,
         data_row=table.header.end + 1,
@@ -128,7 +134,6 @@ def preview(spec: TableFile, folder: Path) -> Preview:
         orientation=roles.orientation if roles else "",
         measures=[measure for measure in MEASURES if measure in labels],
         measure=roles.measure if roles else "",
-        fixed=fixed,
     )
 
 

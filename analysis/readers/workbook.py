@@ -42,8 +42,10 @@ def _text(cell: Any) -> str:
 
 
 class SheetGrid(Grid):
-    def __init__(self, path: Path, sheet: Any, place: str) -> None:
-        self.path, self.place, self._sheet = path, place, sheet
+    def __init__(self, book: CalamineWorkbook, path: Path, sheet: str) -> None:
+        self.path, self.sheet, self.sheets = path, sheet, book.sheet_names
+        self.place = f"{path.name} (sheet '{sheet}')" if len(self.sheets) > 1 else path.name
+        self._sheet: Any = book.get_sheet_by_name(sheet, load_merged_cells=False)
 
     def blocks(self) -> Iterator[Block]:
         if not self._sheet.height:
@@ -122,16 +124,11 @@ def _check_size(raw: Any, path: Path) -> None:
     require_memory(2 * unpacked, f"Reading {path.name}", "Save the sheet as CSV, which needs less.")
 
 
-def _grid(book: CalamineWorkbook, path: Path, name: str) -> SheetGrid:
-    place = f"{path.name} (sheet '{name}')" if len(book.sheet_names) > 1 else path.name
-    return SheetGrid(path, book.get_sheet_by_name(name, load_merged_cells=False), place)
-
-
 def data_sheets(path: Path) -> dict[str, SheetGrid]:
     """The visible sheets that hold a table; failing that, those that hold anything."""
     with _workbook(path) as book:
         grids = {
-            sheet.name: _grid(book, path, sheet.name)
+            sheet.name: SheetGrid(book, path, sheet.name)
             for sheet in book.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
         }
@@ -153,4 +150,4 @@ def open_sheet(path: Path, sheet: str | None) -> SheetGrid:
     with _workbook(path) as book:
         if sheet not in book.sheet_names:
             raise InputError(f"{path.name}: {unknown('sheet', sheet, book.sheet_names)}")
-        return _grid(book, path, sheet)
+        return SheetGrid(book, path, sheet)

@@ -182,9 +182,9 @@ class Study:
 
     # Slow work
 
-    def read(self, file: TableFile, progress: Progress) -> Source:
+    def read(self, file: TableFile, progress: Progress, refresh: bool = True) -> Source:
         """One file's contents, which the study keeps for when a cohort names it."""
-        return self._loader.source(file, progress, refresh=True)
+        return self._loader.source(file, progress, refresh)
 
     def try_cohort(self, name: str, spec: CohortSpec, progress: Progress) -> Assembled:
         """What a cohort would be, with no change to the plan."""
