@@ -5,6 +5,7 @@ import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from analysis.errors import InputError
@@ -48,6 +49,12 @@ def file_stem(name: str) -> str:
     """A user's text as a file name that is legal on every system and stays in its folder."""
     stem = re.sub(r"[^\w\-]+", "_", name).strip("_")[:60] or "unnamed"
     return f"{stem}_" if _RESERVED_ON_WINDOWS.fullmatch(stem) else stem
+
+
+def unused_path(folder: Path, stem: str, suffix: str = "") -> Path:
+    """`stem`, numbered if need be, so that nothing in the folder is replaced."""
+    paths = (folder / f"{stem}{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
+    return next(path for path in paths if not path.exists())
 
 
 def read_text(path: Path, most_bytes: int) -> str:

@@ -13,8 +13,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from analysis.files import unused_path
 from gui import settings
-from gui.widgets import Banner, column, label
+from gui.widgets import column, label
 
 ANY_FILE = "All files (*)"
 
@@ -41,6 +42,12 @@ def open_files(parent: QWidget, title: str, kinds: str = ANY_FILE) -> list[Path]
 
 def choose_folder(parent: QWidget, title: str) -> Path | None:
     return _chosen(QFileDialog.getExistingDirectory(parent, title, str(_start())))
+
+
+def new_folder(parent: QWidget, title: str, name: str) -> Path | None:
+    """A folder still to be made, inside one that the user chooses: no earlier export is mixed in."""
+    place = choose_folder(parent, title)
+    return unused_path(place, name) if place else None
 
 
 def save_file(parent: QWidget, title: str, name: str, kinds: dict[str, str]) -> Path | None:
@@ -89,8 +96,3 @@ def ask_text(parent: QWidget, title: str, question: str, text: str = "") -> str 
     accepted = dialog.exec()
     dialog.deleteLater()
     return line.text().strip() if accepted else None
-
-
-def announce(banner: Banner, words: str, path: Path) -> None:
-    """Say that a file or folder was written, with a way to open it."""
-    banner.say(words, "good", ("Open", lambda: reveal(path)))

@@ -1,9 +1,9 @@
 """The user's own signature files, kept for every study on this computer."""
 
-from itertools import count
 from pathlib import Path
 
-from analysis.files import file_stem
+from analysis.errors import InputError
+from analysis.files import file_stem, unused_path
 from analysis.models.signature import Signature
 from analysis.models.signature_file import save_signature
 from gui import settings
@@ -19,8 +19,13 @@ def files() -> list[Path]:
 
 def add(signature: Signature) -> Path:
     """Never over another file: studies may rest on it."""
-    stem = file_stem(signature.name)
-    paths = (_folder() / (f"{stem}.json" if n == 1 else f"{stem}-{n}.json") for n in count(1))
-    path = next(path for path in paths if not path.exists())
+    path = unused_path(_folder(), file_stem(signature.name), ".json")
     save_signature(signature, path)
     return path
+
+
+def remove(path: Path) -> None:
+    try:
+        path.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Could not delete {path}: {error.strerror}.") from None

@@ -62,8 +62,10 @@ def set_up(application: QApplication) -> None:
     application.setWindowIcon(icon("prognomics"))
 
 
-def apply(application: QApplication, choice: str) -> None:
+def apply(choice: str) -> None:
     """`choice` is "light", "dark" or "system"."""
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
     system_is_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
     dark = system_is_dark if choice == "system" else choice == "dark"
     colours = {name: pair[dark] for name, pair in _COLOURS.items()}

@@ -99,6 +99,14 @@ def card(*parts: Part) -> QFrame:
     return framed(column(*parts, margin=14), "card")
 
 
+def placeholder(title: str, words: str = "", *actions: QWidget) -> QFrame:
+    """What stands where a result is still to come."""
+    lines = label(title, "heading"), label(words, "muted", copyable=True)
+    for line in lines:
+        line.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    return framed(column(None, *lines, row(None, *actions, None), None, spacing=10, margin=50))
+
+
 def scrolled(layout: QLayout) -> QScrollArea:
     area = QScrollArea(widgetResizable=True)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -144,14 +152,16 @@ class RoomyItems(QStyledItemDelegate):
 class Banner(QFrame):
     """One message in the page, with at most one thing to do about it. Hidden while empty."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, closable: bool = False) -> None:
         super().__init__()
         self._words = label(copyable=True)
         self._action: Callable[[], object] | None = None
         self._button = button("", lambda: self._action and self._action(), "link")
         layout = row(self._words, self._button)
+        if closable:
+            layout.addWidget(button("Dismiss", self.clear, "link"))
         layout.setStretch(0, 1)
-        layout.setContentsMargins(12, 8, 8, 8)
+        layout.setContentsMargins(12, 6, 8, 6)
         self.setLayout(layout)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.hide()
@@ -196,21 +206,26 @@ class Tile(QPushButton):
     """A large button: a title, a sentence, and what it still needs, if anything."""
 
     def __init__(
-        self, title: str, words: str, action: Callable[[], object], lack: str = ""
+        self, title: str, words: str, action: Callable[[], object], *, large: bool = False
     ) -> None:
         super().__init__()
         self.setAccessibleName(title)
-        self.setAccessibleDescription(f"{words} {lack}")
-        lines = [label(title, "strong" if not lack else "muted"), label(words, "muted")]
-        if lack:
-            lines.append(label(lack, "warning"))
-        self._lines = column(*lines, None, spacing=4, margin=12)
+        self.setAccessibleDescription(words)
+        self.lack = label(role="warning")
+        heading = label(title, "lead" if large else "strong")
+        parts = heading, label(words, "muted"), self.lack, None
+        self._lines = column(*parts, spacing=8 if large else 4, margin=18 if large else 12)
         self.setLayout(self._lines)
+        self.lack.hide()
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAutoDefault(True)  # Enter presses it.
         self.clicked.connect(lambda: action())
         with_role(self, "tile")
+
+    def set_lack(self, words: str) -> None:
+        self.lack.setText(words)
+        self.lack.setVisible(bool(words))
 
     def sizeHint(self) -> QSize:
         return self._lines.sizeHint()

@@ -23,6 +23,7 @@ class Form(Editor):
     """`compact` puts labels beside their fields and the help in tooltips.
 
     `cohorts` says, for a field, which other field names the cohort that its choices come from.
+    A cohort, layer or endpoint is asked for where there are several, unless it is `automatic`.
     """
 
     def __init__(
@@ -34,6 +35,7 @@ class Form(Editor):
         without: Collection[str] = (),
         compact: bool = False,
         cohorts: Mapping[str, str] | None = None,
+        automatic: Collection[str] = (),
     ) -> None:
         super().__init__()
         self.model, self._cohorts = model, cohorts or {}
@@ -42,7 +44,11 @@ class Form(Editor):
             for item in declared(model)
             if item.name not in without and (only is None or item.name in only)
         }
-        self.editors = {name: _editor(model, item) for name, item in self.items.items()}
+        self._asked = {name for name in _NAMED if name in self.items and name not in automatic}
+        self.editors = {
+            name: _editor(model, item, blank=item.optional and name not in self._asked)
+            for name, item in self.items.items()
+        }
         self._places: dict[str, tuple[QFormLayout, int]] = {}
         self._offered: dict[str, Any] | None = None
         self._on_cohort: dict[str | None, Choices] = {}
@@ -111,8 +117,9 @@ class Form(Editor):
         return [
             item.label
             for name, item in self.items.items()
-            if (item.required or name == _ASKED_OF_PASTED_GENES)
+            if (item.required or name in (*self._asked, _ASKED_OF_PASTED_GENES))
             and self._applies(item, answers)
+            and not self._is_obvious(item)
             and answers[name] in UNSET
         ]
 
@@ -144,7 +151,7 @@ class Form(Editor):
             item.ref is not None
             and item.name in _NAMED
             and isinstance(editor, fields.Pick)
-            and editor.combo.count() <= 1
+            and len({editor.value(), *(entry.value for entry in editor.entries)} - {None}) <= 1
             and not (item.required and editor.value() is None)
         )
 
@@ -189,7 +196,9 @@ class Form(Editor):
         for name, item in self.items.items():
             editor = self.editors[name]
             if isinstance(editor, fields.Pick) and item.ref and editor.value() is None:
-                wanted = name in _NAMED or (item.required and item.ref.kind != "level")
+                wanted = name in self._asked or (item.required and item.ref.kind != "level")
+                # Imported or prepared values is a choice that no default should make.
+                wanted &= item.ref.kind != "layer" or not any(e.detail for e in editor.entries)
                 shares = item.ref.kind == "endpoint" or name in _NAMED or name in self._cohorts
                 free = [e.value for e in editor.entries if shares or e.value not in taken]
                 if wanted and free:
@@ -203,7 +212,7 @@ def _plain(value: Any) -> Any:
     return [_plain(one) for one in value] if isinstance(value, list | tuple) else value
 
 
-def _editor(model: type[Options], item: Declared) -> Editor:
+def _editor(model: type[Options], item: Declared, blank: bool) -> Editor:
     kind, annotation = item.ref.kind if item.ref else "", model.model_fields[item.name].annotation
     if kind == "keep":
         return KeepEditor()
@@ -217,7 +226,7 @@ def _editor(model: type[Options], item: Declared) -> Editor:
             return lists.Chips(fields.Pick(entries.gene_lists))
         return fields.GenesPicker(None if item.required else "Default")
     if not item.many:
-        return _single(item, blank=item.optional and item.name not in _NAMED)
+        return _single(item, blank)
     if kind in _NAMED or (item.choices and item.type is None):
         return lists.Checks(_source(item))
     adder = _single(item, blank=False)

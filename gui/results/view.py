@@ -19,7 +19,7 @@ from gui.explorers import explorers_for
 from gui.figure_style import edit_style
 from gui.results.figures import FigureList
 from gui.results.tables import GeneChoice, TableList
-from gui.tasks import TaskRunner
+from gui.session import Session
 from gui.widgets import Banner, button, card, column, label, literal, row, scrolled
 
 _FIGURE_KINDS = {".png": "PNG, 300 dpi", ".tiff": "TIFF, 300 dpi", ".pdf": "PDF", ".svg": "SVG"}
@@ -32,13 +32,14 @@ class ResultView(QWidget):
     genes_chosen = Signal(object)  # A GeneChoice.
     styled = Signal(str, object)  # A figure's name and its new Style.
 
-    def __init__(self, result: Result, simulated: bool, *, of_step: bool = True) -> None:
+    def __init__(
+        self, result: Result, session: Session, *, of_step: bool = True, tab: int = 0
+    ) -> None:
         super().__init__()
-        self.result, self._simulated, self._of_step = result, simulated, of_step
+        self.result, self._session, self._of_step = result, session, of_step
+        self._simulated = session.study.plan.simulated
         self.finding = label(result.finding, "finding", copyable=True)
         self.banner = Banner()
-        self.saving = TaskRunner(self)
-        self.saving.refused.connect(self.banner.refuse)
         self.tabs = QTabWidget()
         self._unbuilt: dict[int, Callable[[], QWidget]] = {}
         if result.figures:
@@ -50,8 +51,9 @@ class ResultView(QWidget):
         self._add_tab("Notes and methods" if result.notes else "Methods", self._methods)
         self.setLayout(column(self.finding, self.banner, self.tabs, spacing=6))
         self._show_first_note()
+        self.tabs.setCurrentIndex(tab)
         self.tabs.currentChanged.connect(self._build)
-        self._build(0)
+        self._build(self.tabs.currentIndex())
 
     def _add_tab(self, title: str, build: Callable[[], QWidget]) -> None:
         holder = QWidget()
@@ -125,9 +127,8 @@ class ResultView(QWidget):
     def _save(self, title: str, kinds: dict[str, str], write: Callable[[Path, bool], None]) -> None:
         simulated = self._simulated
         if path := dialogs.save_file(self, "Save as", file_stem(title), kinds):
-            self.banner.say(f"Saving {path.name}…")
-            self.saving.start(
-                "Saving",
+            self._session.export(
+                f"Saving {path.name}",
                 lambda _: write(path, simulated),
-                lambda _: dialogs.announce(self.banner, f"Saved {path}.", path),
+                lambda _: (f"Saved {path}.", path),
             )

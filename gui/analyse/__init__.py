@@ -1,0 +1,1 @@
+"""The Analyse page: the list of steps, the catalogue, and each step's options and result."""

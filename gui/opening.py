@@ -1,0 +1,88 @@
+"""The ways to get a study. They run on a worker, and so do the slow imports that they need."""
+
+import gc
+import importlib
+import threading
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from analysis.work import Progress
+from gui import settings
+
+if TYPE_CHECKING:
+    from analysis.study.study import Study
+
+_LATE_MODULES = (
+    "gui.wizard",
+    "gui.signatures.library",
+    "gui.explorers.cutoff",
+    "gui.explorers.heat_map",
+    "gui.explorers.points",
+)
+_importing = threading.Lock()
+
+
+def load_program(progress: Progress) -> None:
+    """Import all that the wizard needs, so that the window's own thread never has to."""
+    with _importing:
+        _import_all()
+
+
+@cache
+def _import_all() -> None:
+    # A full collection among the libraries' many objects would stall the window, so they are
+    # kept out of the collector's sight.
+    gc.disable()
+    try:
+        from analysis.steps.frame.analysis import analysis_named, analysis_names
+
+        for name in analysis_names():
+            analysis_named(name)
+        for module in _LATE_MODULES:
+            importlib.import_module(module)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def empty(progress: Progress) -> "Study":
+    load_program(progress)
+    from analysis.study.study import Study
+
+    return Study()
+
+
+def example(progress: Progress) -> "Study":
+    load_program(progress)
+    from analysis.study.example import example_study
+
+    study = example_study(settings.data_folder() / "example")
+    study.load(progress)
+    return study
+
+
+def plan(path: Path) -> Callable[[Progress], "Study"]:
+    def work(progress: Progress) -> "Study":
+        load_program(progress)
+        from analysis.study.study import Study
+
+        return Study.from_plan_file(path)
+
+    return work
+
+
+def project(path: Path) -> Callable[[Progress], "Study"]:
+    def work(progress: Progress) -> "Study":
+        load_program(progress)
+        from analysis.study.study import Study
+
+        if not path.exists():
+            settings.forget_project(path)
+        progress.check()
+        study = Study.open(path)
+        settings.remember_project(path)
+        return study
+
+    return work

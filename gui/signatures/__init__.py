@@ -1,0 +1,1 @@
+"""The signature library, and the editor in which a published signature is typed in."""
