@@ -35,7 +35,7 @@ _OPERATIONS = _FUNCTIONS | {
 _TYPESET = str.maketrans("−–×·⋅÷[]", "--***/()")
 _TOKEN = re.compile(
     r"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
-      | (?P<name>[^\W\d][\w.]*(?:-[\w.]+){0,5}) | "(?P<quoted>[^"]+)"
+      | (?P<name>[A-Za-z_][A-Za-z0-9_.]*(?:-[A-Za-z0-9_.]+){0,5}) | "(?P<quoted>[^"]+)"
       | (?P<sign>\*\*|[-+*/^(),]) | (?P<space>\s+)""",
     re.VERBOSE,
 )
@@ -105,7 +105,7 @@ def written(name: str) -> str:
     """A feature's name as a formula has to spell it."""
     return (
         name
-        if re.fullmatch(r"[A-Za-z]\w*", name) and name.lower() not in _FUNCTIONS
+        if re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) and name.lower() not in _FUNCTIONS
         else f'"{name}"'
     )
 
