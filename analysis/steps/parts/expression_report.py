@@ -54,7 +54,7 @@ class GeneTests:
         up = (self.hits & (self.table["statistic"] > 0)).sum()
         where = f"in {self.comparison.case}" if self.comparison else "as it rises"
         return (
-            f"{self.hits.sum():,} of {tested:,} genes {self.subject} at {self.rule}: {up:,} are "
+            f"{self.hits.sum():,} of {tested:,} genes {self.subject} at {self.rule}: {up:,} "
             f"higher {where} and {self.hits.sum() - up:,} lower. The strongest evidence is for "
             f"{name} ({p_words(best['p'])})."
         )
