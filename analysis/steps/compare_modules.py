@@ -23,6 +23,7 @@ from analysis.work import Progress, derive_seed
 
 _LEVEL = 0.05
 _FEWEST_GENES = 3
+_INDICES = ("correlation", "concordance")
 
 
 class Options(StepOptions):
@@ -48,7 +49,7 @@ class _Trial:
 
     @property
     def title(self) -> str:
-        return f"Modules of {self.found.id} in {self.place}"
+        return f"{self.found.id} in {self.place}"
 
 
 def run(context: Context, options: Options) -> Result:
@@ -63,7 +64,7 @@ def run(context: Context, options: Options) -> Result:
         part = context.progress.part(number / len(trials), (number + 1) / len(trials), trial.title)
         frames.append(_coherence(trial, options.draws, derive_seed(context.seed, number), part))
     findings = list(map(_coherence_words, trials, frames))
-    tables = [_coherence_table(pd.concat(frames, ignore_index=True), options.draws)]
+    tables = [_index_table(name, frames, options.draws) for name in _INDICES]
     figures = [_coherence_figure(trials, frames)]
     if steps[1:]:
         overlaps = Overlaps.of(*steps)
@@ -148,7 +149,7 @@ def _coherence(trial: _Trial, draws: int, seed: int, progress: Progress) -> pd.D
         result = module_coherence(values, [rows[i] for i in testable], draws, seed, progress)
         for place, index in enumerate((result.correlation, result.concordance)):
             columns[place][:, testable] = index.value, index.random_high, index.p
-    for place, name in enumerate(("correlation", "concordance")):
+    for place, name in enumerate(_INDICES):
         frame[f"{name}_own"] = at_home[:, place]
         frame[[name, f"{name}_random", f"{name}_p"]] = columns[place].T
     return frame.assign(q=benjamini_hochberg(frame["correlation_p"]))
@@ -165,32 +166,34 @@ def _coherence_words(trial: _Trial, frame: pd.DataFrame) -> str:
     )
 
 
-def _coherence_table(frame: pd.DataFrame, draws: int) -> Table:
-    columns = {"genes": Column("Genes there", "count"), "q": Column("q", "p")}
-    for name in ("correlation", "concordance"):
-        columns |= {
-            f"{name}_own": Column(f"{name.title()}, own data"),
-            name: Column("There"),
-            f"{name}_random": Column("Random"),
-            f"{name}_p": Column("p", "p"),
-        }
+def _index_table(name: str, frames: list[pd.DataFrame], draws: int) -> Table:
+    frame = pd.concat([f.assign(q=benjamini_hochberg(f[f"{name}_p"])) for f in frames])
+    names = {f"{name}_own": "own", name: "index", f"{name}_random": "random", f"{name}_p": "p"}
+    frame = frame.rename(columns=names).dropna(subset="p")
+    frame = frame[["step", "module", "tested_in", "genes", *names.values(), "q"]]
+    columns = {
+        "genes": Column("Genes there", "count"),
+        "own": Column("In own data"),
+        "index": Column("There"),
+    }
     note = (
-        f"'Random' is the 95th percentile of {draws:,} random sets of as many genes. q is the "
-        "Benjamini-Hochberg value of the correlation index. A module's own data get no p, since "
-        "it was chosen for its correlation there."
+        f"'Random' is the 95th percentile of {draws:,} random sets of as many genes. A module's "
+        "own data get no p, since it was chosen for its correlation there. Modules with under "
+        f"{_FEWEST_GENES} genes there are not listed."
     )
-    return Table("coherence", "Correlation and concordance indices", frame, columns, note)
+    return Table(name, f"{name.title()} index of each module", frame, columns, note)
 
 
 def _coherence_figure(trials: list[_Trial], frames: list[pd.DataFrame]) -> Figure:
     def panel(trial: _Trial, frame: pd.DataFrame) -> Plot:
-        series = (("_own", "Own data", 1), ("", "There", 0), ("_random", "Random", GREY))
-        at = np.arange(len(frame))
+        series = (("_own", "Own data", 1), ("", "Other data", 0), ("_random", "Random", GREY))
+        few = len(frame) <= 20  # Then each gets a tick, at positions that count from 0.
+        at = frame["module"].to_numpy() - few
         marks = tuple(
             Points(at, frame[f"concordance{suffix}"].to_numpy(), label, colour)
             for suffix, label, colour in series
         )
-        x = Axis("Module", categories=tuple(map(str, at + 1)))
+        x = Axis("Module", categories=tuple(map(str, frame["module"])) if few else ())
         return Plot(marks, x, Axis("Concordance index", (0, 1)), trial.title)
 
     caption = (

@@ -10,7 +10,7 @@ from analysis.data.cohort import Cohort
 from analysis.data.gene_sets import Collection
 from analysis.data.layer import Layer
 from analysis.data.scales import log2_wording
-from analysis.errors import InputError
+from analysis.errors import InputError, listed
 from analysis.models.recipe import Recipe
 from analysis.models.transforms.eigengenes import Eigengenes, Module
 from analysis.options import GenesRef, option
@@ -22,6 +22,7 @@ from analysis.steps.frame.analysis import Analysis, LayerOptions
 from analysis.steps.frame.context import Context
 from analysis.steps.parts import module_views as views
 from analysis.steps.parts.found_modules import TESTED, gene_background
+from analysis.steps.parts.gene_sets import Background
 from analysis.steps.parts.network_genes import FEWEST_SAMPLES, network_genes
 from analysis.work import Progress
 
@@ -153,10 +154,11 @@ def run(context: Context, options: Options) -> Result:
     })  # fmt: skip
     outputs = mined.apply(context.everyone)
     whole = context.everyone.layer(options.layer)
+    background = gene_background(whole.features, mined.layer.names)
     enrichment = views.enrichment_table(
         mined.modules,
         whole.features,
-        gene_background(whole.features, mined.layer.names),
+        background,
         options.collections,
         context.progress.part(0.7, 1, "Describing the modules"),
     )
@@ -175,10 +177,20 @@ def run(context: Context, options: Options) -> Result:
             views.eigengene_table(outputs.variables),
         ),
         figures=tuple(figures),
-        notes=mined.notes,
+        notes=(*mined.notes, *_one_gene_notes(mined.modules, whole, background)),
         references=("zhang-huang-2014", "han-2019"),
         outputs=outputs,
     )
+
+
+def _one_gene_notes(modules: list[Module], layer: Layer, background: Background) -> list[str]:
+    alone = [
+        number
+        for number, module in enumerate(modules, 1)
+        if background.marked(layer.features.find(module.genes)).sum() == 1
+    ]
+    note = f"Modules made of one gene's own transcripts or probes: {listed(alone, 12)}."
+    return [note] if alone else []
 
 
 def _finding(mined: Mined, options: Options, preview: pd.DataFrame) -> str:
@@ -220,10 +232,10 @@ def _methods(mined: Mined, options: Options) -> str:
         f"Co-expression modules among {len(mined.layer.names):,} features of '{mined.layer.name}' "
         f"({log2_wording(mined.layer.scale)}) in {len(mined.layer.columns):,} samples were mined "
         f"by lmQCM on {weights} correlations{normalised} (γ = {options.gamma:g}, "
-        f"λ = {options.density_lambda:g}, t = {options.density_t:g}, β = {options.beta:g}, at least "
-        f"{options.min_size} genes). No outcome was used. An eigengene is the first principal "
-        "component of a module's z-scored genes, scaled to SD 1 and signed to rise with most of "
-        "them; means, SDs and loadings were frozen for other patients."
+        f"λ = {options.density_lambda:g}, t = {options.density_t:g}, β = {options.beta:g}, "
+        f"at least {options.min_size} genes). No outcome was used. An eigengene is the first "
+        "principal component of a module's z-scored genes, scaled to SD 1 and signed to rise with "
+        "most of them; means, SDs and loadings were frozen for other patients."
     ) + (sets if options.collections and mined.modules else "")
 
 

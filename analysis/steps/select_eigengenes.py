@@ -105,9 +105,12 @@ def run(context: Context, options: Options) -> Result:
         "coefficient": selection.coefficients,
         **({"unique": selection.unique} if options.unique_from else {}),
         "chosen": selection.chosen,
-    }).sort_values("chosen", ascending=False, kind="stable")  # fmt: skip
+    })[selection.chosen | (selection.coefficients != 0)]  # fmt: skip
     columns = {"size": Column("Genes", "count"), "coefficient": Column("Lasso coefficient")}
-    note = "Log hazard ratios for one SD of the eigengene, shrunk by the lasso. They have no test."
+    note = (
+        "Log hazard ratios for one SD of the eigengene, shrunk by the lasso. They have no test. "
+        "Every other module's is 0."
+    )
     return Result(
         finding=_finding(selection, options),
         methods=_methods(options, len(cohort), cohort.endpoint(options.endpoint).event.sum()),

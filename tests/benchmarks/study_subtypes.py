@@ -70,8 +70,8 @@ def shuffled(studies="200"):
 
     study = neuroblastoma(split=False)
     cohort = study.load(Progress())["seqc"].cohort
-    steps = {step.id: step for step in study.plan.steps if step.name != "compare-modules"}
-    quick = {"resamples": 0, "shuffles": 39}
+    steps = dict(study.plan.steps)
+    quick = {"resamples": 0, "shuffles": 19}
     steps["subtypes"] = Step.parse(steps["subtypes"].entry() | quick)
     first = Chain(0, {"seqc": cohort}, steps, {}, Path)
     for name in ("first-modules", "second-modules"):

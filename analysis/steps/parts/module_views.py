@@ -38,7 +38,7 @@ def members_table(modules: Sequence[Module], layer: Layer) -> Table:
 def summary_table(modules: Sequence[Module], enrichment: pd.DataFrame) -> Table:
     is_band = enrichment["collection"] == COLLECTION_LABELS["cytoband"]
     function, band = (
-        enrichment[rows].groupby("module")["set"].first() for rows in (~is_band, is_band)
+        enrichment[rows].groupby("module")["set"].first().to_dict() for rows in (~is_band, is_band)
     )
     rows = [
         (n, len(m.genes), m.share, _central(m), set_words(function.get(n, "")), band.get(n, ""))

@@ -12,7 +12,7 @@ from analysis.models.folds import Fold, make_folds
 from analysis.results.figures import Figure
 from analysis.results.tables import Table, p_words
 from analysis.stats.inference import ChiSquare
-from analysis.stats.logrank import LogRank, logrank
+from analysis.stats.logrank import logrank
 from analysis.steps.frame.context import Context
 from analysis.steps.parts.added_value import added_value, and_words
 from analysis.steps.parts.chain_permutation import chain_p
@@ -21,6 +21,7 @@ from analysis.steps.parts.survival_curves import GroupCurves, tests_table
 from analysis.work import spread
 
 _FOLDS = 10
+_SMALLEST_TESTED = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +45,9 @@ def judge_survival(context: Context, options: FusionOptions, subtypes: Subtypes)
         _ = context.everyone.variable(options.staging).levels
     try:
         cohort, group = _judged(context, options, subtypes)
-        test = _logrank(cohort, group, options).test
+        test = _test(cohort, group, options)
         if np.isnan(test.p):
-            raise InputError("No event has two of the subtypes at risk.")
+            raise InputError(f"It needs events, and two subtypes of {_SMALLEST_TESTED} patients.")
     except InputError as error:
         return Judgement(notes=(f"Survival was not compared. {error}",))
     if not context.reused(cohort):
@@ -72,15 +73,27 @@ def _judged(
     return replace(cohort, audit=cohort.audit[len(pool.audit) :]), Variable("Subtype", group[known])
 
 
-def _logrank(cohort: Cohort, group: Variable, options: FusionOptions) -> LogRank:
-    survival = cohort.endpoint(options.endpoint)
-    return logrank(group.codes, survival.time, survival.event)
+def _testable(group: Variable) -> np.ndarray:
+    """One early death in a group of one or two would give a tiny, meaningless log-rank p."""
+    return group.present & (np.bincount(group.codes + 1)[group.codes + 1] >= _SMALLEST_TESTED)
+
+
+def _test(cohort: Cohort, group: Variable, options: FusionOptions) -> ChiSquare:
+    rows, survival = _testable(group), cohort.endpoint(options.endpoint)
+    if len(set(group.codes[rows])) < 2:
+        return ChiSquare(np.nan, 0)
+    return logrank(group.codes[rows], survival.time[rows], survival.event[rows]).test
+
+
+def _test_words(group: Variable, p: float) -> str:
+    small = (group.present & ~_testable(group)).any()
+    return p_words(p) + (f", without groups of under {_SMALLEST_TESTED}" if small else "")
 
 
 def _plain(options: FusionOptions, cohort: Cohort, group: Variable, test: ChiSquare) -> Judgement:
     curves = GroupCurves.of(group, cohort.endpoint(options.endpoint))
     who = f"{len(cohort):,} {'held-out ' * bool(options.judge_on)}patients"
-    words = f"log-rank {p_words(test.p)}"
+    words = f"log-rank {_test_words(group, test.p)}"
     judgement = Judgement(
         _verdict(who, test.p, words),
         f" Survival was compared by the log-rank test in {who}, whose outcomes had no part in "
@@ -108,16 +121,12 @@ def _permuted(
     def naive_p(redone: Context) -> float:
         if redone is context:
             return test.p
-        judged = _judged(redone, options, find_subtypes(redone, options))
-        return _logrank(*judged, options).test.p
-
-    def naive_p_or_nothing(redone: Context) -> float:
         try:
-            return naive_p(redone)
+            return _test(*_judged(redone, options, find_subtypes(redone, options)), options).p
         except InputError:
             return np.nan
 
-    result = chain_p(context, cohort, naive_p_or_nothing, options.shuffles)
+    result = chain_p(context, cohort, naive_p, options.shuffles)
     steps = and_words([f"'{step_id}'" for step_id in context.reused(cohort)])
     how = (
         f"shuffling the outcomes {result.shuffles:,} times and redoing {steps}, the fusion and "
@@ -155,7 +164,8 @@ def _cross_validated(
         redone = context.replay(fold.held_out, outcome_blind=False)
         found = find_subtypes(redone, settings)
         learnt, group = _judged(redone, options.model_copy(update={"judge_on": {}}), found)
-        deaths = _logrank(learnt, group, options)
+        known = learnt.endpoint(options.endpoint)
+        deaths = logrank(group.codes, known.time, known.event)
         order = np.argsort(deaths.observed / np.maximum(deaths.expected, 1e-9), kind="stable")
         rank = {group.levels[code]: place for place, code in enumerate(order)}
         tested = redone.everyone.take(
@@ -191,7 +201,7 @@ def _figure(
     panels = [curves.plot(annotation, "By subtype")]
     if options.staging and (stage := cohort.variable(options.staging)).present.any():
         staged = GroupCurves.of(stage, cohort.endpoint(options.endpoint))
-        words = f"Log-rank {p_words(staged.logrank().test.p)}" if staged.labels[1:] else ""
+        words = f"Log-rank {_test_words(stage, _test(cohort, stage, options).p)}"
         panels.append(staged.plot(words, f"By {options.staging}"))
     caption = f"{caption} {figure.caption}"
     return Figure(figure.name, "Survival by subtype", tuple(panels), caption, len(panels))
