@@ -17,10 +17,17 @@ class Outcomes:
     classes: Mapping[str, np.ndarray]
 
     @classmethod
-    def shuffled(cls, cohort: Cohort, seed: int, variables: Sequence[str]) -> "Outcomes":
-        """Each sample gets another's endpoints and `variables`, whatever the order of the rows."""
+    def shuffled(
+        cls, cohort: Cohort, seed: int, variables: Sequence[str], within: np.ndarray | None = None
+    ) -> "Outcomes":
+        """Each sample gets another's endpoints and `variables`, whatever the order of the rows.
+
+        With `within`, the other sample is one with the same label.
+        """
         by_id = np.argsort(cohort.samples.to_numpy(dtype=str))
         donors = np.random.default_rng(seed).permutation(by_id)
+        if within is not None:
+            by_id, donors = (r[np.argsort(within[r], kind="stable")] for r in (by_id, donors))
         return cls(
             cohort.samples[by_id],
             {name: endpoint.take(donors) for name, endpoint in cohort.endpoints.items()},

@@ -34,6 +34,7 @@ def layer_input(
         scale=None if unit_free else source.scale,
         unit=None if unit_free else source.unit,
         ranges=list(zip(*summaries[:2].tolist(), strict=True)),
+        moments=list(zip(*summaries[2:].tolist(), strict=True)),
         duplicate_genes=source.features.merge_rule,
         fill=summaries[2].tolist() if missing_allowed else None,
         missing_allowed=missing_allowed,
@@ -41,9 +42,9 @@ def layer_input(
 
 
 def _summary(values: np.ndarray) -> np.ndarray:
-    """Low, high and mean. The range is whole SDs from the mean, so it shows no patient's value."""
+    """Low, high, mean and SD. The range is whole SDs from the mean, so it shows no patient."""
     scaling = feature_scaling(values)
     reach = np.maximum(4, np.ceil(np.abs(scaling.z_scores(values)).max(axis=1) + 0.5)) * scaling.sd
     scale = 10.0 ** np.clip(2 - np.floor(np.log10(np.maximum(reach, 1e-3))), 0, None)
     low, high = np.floor((scaling.mean - reach) * scale), np.ceil((scaling.mean + reach) * scale)
-    return np.array([low / scale, high / scale, scaling.mean])
+    return np.array([low / scale, high / scale, scaling.mean, scaling.sd])

@@ -76,11 +76,12 @@ class OutOfFold:
         scores = np.where(rows, self.scores, np.nan)
         return OutOfFold(self.folds, scores, self.above_median & rows, self.unscored)
 
-    def by_repeat(self, metric: Metric) -> list[Estimate]:
+    def by_repeat(self, metric: Metric, progress: Progress | None = None) -> list[Estimate]:
         """The metric in each repeat, with one influence for each patient in order of ID."""
         owner = np.unique(self.folds.patients.astype(str), return_inverse=True)[1]
-        estimates = []
+        estimates, watch = [], progress or Progress()
         for score, labels in zip(self.scores, self.folds.labels, strict=True):
+            watch.check()
             rows = np.flatnonzero((labels != NEVER) & ~np.isnan(score))
             found = Estimate(np.nan, np.empty(0))
             if len(rows):
@@ -93,17 +94,24 @@ class OutOfFold:
         """The mean over repeats. Subtract two models' estimates for their paired difference."""
         return averaged(self.by_repeat(metric))
 
+    def estimate_within(self, strata: Sequence[np.ndarray], metric: Metric) -> Estimate:
+        """The mean over sets of rows whose scores cannot be compared, weighted by their size."""
+        each = [self.only(rows).estimate(metric) for rows in strata]
+        return averaged(each, [rows.sum() for rows in strata])
 
-def averaged(estimates: Sequence[Estimate]) -> Estimate:
+
+def averaged(estimates: Sequence[Estimate], weights: Sequence[float] | None = None) -> Estimate:
     """The standard error comes from resampling patients (the infinitesimal jackknife).
 
     More repeats of the same patients therefore never shrink it to nothing.
     """
-    usable = [one for one in estimates if not np.isnan(one.value)]
-    if not usable:
+    values = np.array([one.value for one in estimates])
+    if not (usable := ~np.isnan(values)).any():
         return Estimate(np.nan, np.full(estimates[0].influence.size, np.nan))
-    value = float(np.mean([one.value for one in usable]))
-    return Estimate(value, np.mean([one.influence for one in usable], axis=0), usable[0].bounds)
+    shares = None if weights is None else np.array(weights)[usable]
+    influences = np.array([one.influence for one in estimates])[usable]
+    value = float(np.average(values[usable], weights=shares))
+    return Estimate(value, np.average(influences, axis=0, weights=shares), estimates[0].bounds)
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,6 +26,7 @@ class LayerInput(Options):
     scale: Scale | None = None
     unit: str | None = None
     ranges: list[tuple[float, float]] | None = None  # For each feature, in `form`.
+    moments: list[tuple[float, float]] | None = None  # Mean and SD, likewise; for recalibration.
     duplicate_genes: str = ""
     # A model of very many features may fill in a small share of them.
     fill: list[float] | None = None
@@ -35,8 +36,11 @@ class LayerInput(Options):
     def _aligned(self) -> Self:
         if len(set(self.features)) < len(self.features):
             raise ValueError("a feature is listed twice")
-        if any(v is not None and len(v) != len(self.features) for v in (self.ranges, self.fill)):
-            raise ValueError("'ranges' and 'fill' need one entry for each feature")
+        if any(
+            v is not None and len(v) != len(self.features)
+            for v in (self.ranges, self.moments, self.fill)
+        ):
+            raise ValueError("'ranges', 'moments' and 'fill' need one entry for each feature")
         if self.missing_allowed and self.fill is None:
             raise ValueError("'missing_allowed' needs 'fill'")
         return self

@@ -161,12 +161,20 @@ class Context:
         chain = self.chain.changed(self.chain.held_out | patients, self.chain.shuffled)
         return self._refitted(chain, patients, outcome_blind)
 
-    def shuffled(self, cohort: Cohort, seed: int, variables: Sequence[str] = ()) -> "Context":
+    def shuffled(
+        self,
+        cohort: Cohort,
+        seed: int,
+        variables: Sequence[str] = (),
+        within: np.ndarray | None = None,
+    ) -> "Context":
         """This context with outcomes permuted within `cohort`, and all that saw them learnt again.
 
         The endpoints move together with `variables`, which names any class that is an outcome.
         """
-        chain = self.chain.changed(self.chain.held_out, Outcomes.shuffled(cohort, seed, variables))
+        chain = self.chain.changed(
+            self.chain.held_out, Outcomes.shuffled(cohort, seed, variables, within)
+        )
         return self._refitted(chain, frozenset(cohort.patients), outcome_blind=False)
 
     def _refitted(self, chain: Chain, patients: frozenset[str], outcome_blind: bool) -> "Context":

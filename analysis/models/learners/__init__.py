@@ -1,0 +1,1 @@
+"""One module for each way of learning a signature. Each has `Settings` and `learn`."""

@@ -1,0 +1,1 @@
+"""The parts of building and validating a signature."""

@@ -1,0 +1,75 @@
+"""The `performance` table of a signature, and the words for its figures."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.results.tables import Column, Table, interval_words, p_words
+from analysis.stats.inference import Estimate
+from analysis.stats.intervals import Interval
+from analysis.stats.roc import auc_limits
+from analysis.steps.parts.added_value import and_words
+from analysis.steps.parts.two_classes import METRIC_WORDING, metric_row
+
+Row = dict[str, Any]
+WORDING = METRIC_WORDING | {
+    "c_index": "Harrell's C",
+    "c_index_clinical": "C of the clinical variables alone",
+    "c_index_combined": "C of the clinical variables and the score",
+    "c_index_gain": "Gain in C over the clinical variables",
+    "auc_clinical": "AUC of the clinical variables alone",
+    "auc_gain": "Gain in AUC over the clinical variables",
+    "uno_c": "Uno's C",
+    "hr_per_sd": "Hazard ratio for one SD of the score",
+    "brier": "Brier score",
+    "brier_null": "Brier score with no predictor",
+    "calibration_slope": "Calibration slope (ideal: 1)",
+    "observed_expected": "Observed over expected events (ideal: 1)",
+}
+
+
+def estimate_row(
+    metric: str, found: Estimate, sizes: tuple[int, int] | None = None, **more: Any
+) -> Row:
+    """`sizes`, an AUC's cases and controls, give limits that hold near 1."""
+    low, high = (found.low, found.high) if found.se > 0 else (np.nan, np.nan)
+    if sizes and min(sizes) > 1 and np.isfinite(found.value + found.se):
+        low, high = auc_limits(min(max(found.value, 0.0), 1.0), found.se, *sizes)
+    return metric_row(metric, Interval(found.value, low, high), **more)
+
+
+def gain_row(metric: str, better: Estimate, worse: Estimate, **more: Any) -> Row:
+    gain = better - worse
+    return estimate_row(f"{metric}_gain", gain, p=gain.p(), **more)
+
+
+def metrics_table(
+    rows: Sequence[Row], title: str, unit: str = "", note: str = "", name: str = "performance"
+) -> Table:
+    frame = pd.DataFrame(rows, columns=None if rows else ["metric", "estimate", "low", "high"])
+    idle = [column for column in frame.columns[4:] if frame[column].isna().all()]
+    columns = {
+        "time": Column(f"At ({unit})"),
+        "correct": Column("Correct", "count"),
+        "n": Column("Out of", "count"),
+    }
+    return Table(name, title, frame.drop(columns=idle), columns, note, WORDING)
+
+
+def row_words(row: Mapping[str, Any]) -> str:
+    return interval_words(row["estimate"], row["low"], row["high"])
+
+
+def gain_words(rows: Sequence[Row], metric: str, covariates: Sequence[str]) -> str:
+    named = {row["metric"]: row for row in reversed(rows)}
+    if not covariates:
+        return "No clinical variables were named, so what it adds to them is not known."
+    gain, alone = named[f"{metric}_gain"], named[f"{metric}_clinical"]
+    verdict = "does better than" if gain["low"] > 0 else "shows no clear gain over"
+    verdict = "does worse than" if gain["high"] < 0 else verdict
+    return (
+        f"It {verdict} {and_words(covariates)} alone ({alone['estimate']:.3f}; difference "
+        f"{gain['estimate']:+.3f}, {p_words(gain['p'])})."
+    )

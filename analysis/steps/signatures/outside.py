@@ -1,0 +1,104 @@
+"""A locked signature meets another cohort: its genes, its scale and its direction."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from analysis.data.cohort import Cohort
+from analysis.data.variable import label_key
+from analysis.errors import InputError
+from analysis.models.recipe import features_read
+from analysis.models.scoring import Scores
+from analysis.models.signature import Signature
+from analysis.results.tables import Column, Table
+from analysis.steps.frame.context import Context
+from analysis.steps.parts.pieces import Pieces
+
+_GOOD_OUTCOMES = ("low", "long", "good", "favourable", "favorable")
+OTHER_PLATFORM = (
+    "For another platform, use 'recalibrate', which makes a new signature, or a signature of ranks "
+    "or of ratios to reference genes."
+)
+
+
+def layers_for(context: Context, signature: Signature, layer: str | None) -> dict[str, str]:
+    names = {source.layer for source in signature.inputs}
+    if layer and len(names) > 1:
+        raise InputError("This signature reads several layers. Leave 'layer' out.")
+    return dict.fromkeys(names, layer) if layer else {}
+
+
+def direction_of(signature: Signature, case: str = "", control: str = "") -> int:
+    """−1 where its class names show that a high score means a control, or a good outcome."""
+    if signature.classes is None:
+        return 1
+    above, below = label_key(signature.classes.above), label_key(signature.classes.below)
+    if above == label_key(case) or below == label_key(control):
+        return 1
+    if above == label_key(control) or below == label_key(case):
+        return -1
+    return -1 if above.replace("-", " ").partition(" ")[0] in _GOOD_OUTCOMES else 1
+
+
+def trained_on(context: Context, signature: Signature, cohort: Cohort) -> np.ndarray:
+    """Which samples are of patients that shaped the signature, also if it came back as a file."""
+    outputs = context.chain.outputs
+    makers = [
+        step_id
+        for step_id, made in outputs.items()
+        if made.signature and made.signature.get("hash") == signature.hash
+    ]
+    saw = {p for step_id in [*context.reused(cohort), *makers] for p in outputs[step_id].saw}
+    return np.array([patient in saw for patient in cohort.patients], dtype=bool)
+
+
+def genes_read(signature: Signature) -> list[list[str]]:
+    """For each input, the imported features that it rests on."""
+    return [
+        features_read(needs.transforms, needs.features) or needs.features
+        for needs in signature.inputs
+    ]
+
+
+def coverage(signature: Signature, scores: Scores) -> Pieces:
+    """Which genes the cohort has, and whether its values are like the training data's."""
+    rows, ranges = [], []
+    for needs, found, genes in zip(
+        signature.inputs, scores.inputs, genes_read(signature), strict=True
+    ):
+        layer = found.layer
+        for gene, at in zip(genes, layer.features.find(genes), strict=True):
+            rows.append((gene, layer.name, layer.names[at] if at >= 0 else None))
+        for name, values, (low, high) in zip(
+            needs.features, found.values.T, needs.ranges or (), strict=False
+        ):
+            if len(known := values[np.isfinite(values)]):
+                outside = np.mean((known < low) | (known > high))
+                ranges.append((name, low, high, np.median(known), outside))
+    genes = pd.DataFrame(rows, columns=["gene", "layer", "found_as"])
+    genes = genes.sort_values("found_as", key=lambda names: names.notna(), kind="stable")
+    present = int(genes["found_as"].notna().sum())
+    title = f"The cohort has {present:,} of the signature's {len(genes):,} genes"
+    tables = [Table("coverage", title, genes, {"found_as": Column("Found as", "text", "absent")})]
+    if ranges:
+        columns = {
+            "range_low": Column("Reference range: from"),
+            "range_high": Column("to"),
+            "median": Column("Median here"),
+            "outside": Column("Samples outside it", "percent"),
+        }
+        frame = pd.DataFrame(ranges, columns=["feature", *columns])
+        frame = frame.sort_values("outside", ascending=False, kind="stable")
+        tables.append(Table("scale", "Scale check", frame, columns))
+    notes = [f"{title}."] if present < len(genes) else []
+    if len(reasons := scores.reason[np.isfinite(scores.score) & ~scores.comparable]):
+        notes.append(
+            f"{len(reasons):,} samples fail the scale check, so the cut-off and predicted risks "
+            f"are not applied to them. {commonest(reasons)}. {OTHER_PLATFORM}"
+        )
+    return Pieces(tables=tuple(tables), notes=tuple(notes))
+
+
+def commonest(reasons: np.ndarray) -> str:
+    return Counter(reasons.tolist()).most_common(1)[0][0]

@@ -1,0 +1,188 @@
+"""Kaplan-Meier curves of cross-validated risk groups, and their permutation p-value.
+
+Each patient's group comes from a model that saw the other patients' outcomes, so the groups are
+not independent of each other and the log-rank statistic is not χ² under the null hypothesis.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+from analysis.data.cohort import Cohort
+from analysis.data.survival import Survival
+from analysis.data.variable import Variable
+from analysis.errors import InputError
+from analysis.models.learners.training import Training
+from analysis.results.figures import Figure, SurvivalPlot
+from analysis.results.tables import Column, Table, p_words
+from analysis.stats.logrank import logrank
+from analysis.steps.frame.context import Context
+from analysis.steps.parts.chain_permutation import Permutation, chain_p
+from analysis.steps.parts.pieces import Pieces
+from analysis.steps.parts.survival_curves import GroupCurves
+from analysis.steps.signatures.material import training
+from analysis.steps.signatures.options import BuildOptions
+from analysis.steps.signatures.trial import Trial, first_calls, folds_for, replayed_steps, trial
+from analysis.work import Progress
+
+_BUDGET_SECONDS = 30
+_COUNTS = (199, 99, 39, 19)
+
+
+class _Shuffler(Context):
+    """Outcomes move only within a group. The groups keep their differences in genes and in
+    survival, and what is tested is whether the model adds to them."""
+
+    def __init__(self, context: Context, progress: Progress, strata: np.ndarray) -> None:
+        super().__init__(context.chain, context.step, progress)
+        self._strata = strata
+
+    def shuffled(
+        self,
+        cohort: Cohort,
+        seed: int,
+        variables: Sequence[str] = (),
+        within: np.ndarray | None = None,
+    ) -> Context:
+        return super().shuffled(cohort, seed, variables, self._strata)
+
+
+def permutation_count(context: Context, options: BuildOptions, data: Training, folds: int) -> int:
+    """From the size of the work and not from the clock, so that every computer gives the same p."""
+    if options.permutations is not None:
+        return options.permutations
+    patients, genes = len(data.cohort), len(data.candidates.names)
+    fitted = min(genes, data.top or genes) + len(data.clinical_columns)
+    imported = max(len(layer.names) for layer in data.cohort.layers.values())
+    screened = len(replayed_steps(context, options)) * (imported + 1000)
+    if data.top or data.screened or options.method in ("ratio-logistic", "formula"):
+        screened += len(data.pool.names)
+    # Seconds for one fit on one core, as measured on simulated cohorts.
+    seconds = 0.005 + 4e-8 * patients * screened
+    if options.method == "lasso-cox":
+        seconds += 3e-6 * patients * fitted**0.7 * options.inner_folds
+    if options.method == "forest":
+        seconds += options.trees * (1e-4 + 1e-7 * patients * fitted**0.5)
+    return next((count for count in _COUNTS if count * folds * seconds <= _BUDGET_SECONDS), 0)
+
+
+def risk_groups(
+    context: Context, options: BuildOptions, data: Training, found: Trial, progress: Progress
+) -> Pieces:
+    tested, high = first_calls(found)
+    if len(set(high[tested])) < 2:
+        return Pieces()
+    folds = sum(fold.repeat == 0 for fold in found.folds.each)
+    count, z = permutation_count(context, options, data, folds), _excess_deaths(data, found)
+    test = _permuted(context, options, data, z, count, progress)
+    groups = pd.Categorical.from_codes(np.where(tested, high, -1), ["low", "high"])
+    names = data.groups.names if len(data.strata) > 1 and data.groups else ("",)
+    words = f"Permutation {p_words(test.p)}" if count else ""
+    strata = dict(zip(names, data.strata, strict=True))
+    title = "Cross-validated risk groups"
+    panels, table = curves_by_group(groups, data.survival, strata, words, title)
+    caption = (
+        "Each patient is classed by a model and a cut-off that were fitted without that patient "
+        "(first repeat). Bands are 95% log-log bands."
+    )
+    row = {"test": "logrank_permutation", "statistic": z, "permutations": test.shuffles}
+    return Pieces(
+        words=_finding(test),
+        methods=_methods(test, bool(names[1:])),
+        tables=(
+            table,
+            Table(
+                "tests",
+                "Do the high-risk patients die sooner?",
+                pd.DataFrame([row | {"p": test.p}]),
+                {"statistic": Column("z")},
+                wording={"logrank_permutation": "Log-rank, by permutation (one-sided)"},
+            ),
+        ),
+        figures=(
+            Figure("curves", "Survival by cross-validated risk", panels, caption, len(panels)),
+        ),
+        notes=() if count else (_NO_P,),
+    )
+
+
+def curves_by_group(
+    risk: pd.Categorical,
+    survival: Survival,
+    strata: Mapping[str, np.ndarray],
+    words: str,
+    title: str,
+) -> tuple[tuple[SurvivalPlot, ...], Table]:
+    """A panel for each stratum, and one table of them all. `words` are of the test of them all."""
+    words += " (groups together)" if words and len(strata) > 1 else ""
+    panels, tables = [], []
+    for name, rows in strata.items():
+        if risk[rows].notna().any():
+            curves = GroupCurves.of(Variable("risk", pd.Series(risk[rows])), survival.take(rows))
+            panels.append(curves.plot(words, name))
+            tables.append(curves.table())
+            tables[-1].frame["group"] = [f"{name}: {x}" if name else x for x in curves.labels]
+    frame = pd.concat([table.frame for table in tables])
+    return tuple(panels), Table("groups", title, frame, tables[0].columns)
+
+
+_NO_P = (
+    "The curves have no p-value. A plain log-rank test is not valid for cross-validated groups, "
+    "and each permutation takes as long as one cross-validation: set 'permutations' to 99 or more "
+    "to get one."
+)
+
+
+def _excess_deaths(data: Training, found: Trial) -> float:
+    """The log-rank z of the high-risk group; 0 where the groups cannot be compared."""
+    tested, high = first_calls(found)
+    survival, strata = data.survival.take(tested), np.argmax(data.strata, axis=0)[tested]
+    test = logrank(high[tested], survival.time, survival.event, strata)
+    variance = test.variance[-1, -1]
+    return float((test.observed - test.expected)[-1] / variance**0.5) if variance > 1e-12 else 0.0
+
+
+def _permuted(
+    context: Context, options: BuildOptions, data: Training, z: float, count: int, watch: Progress
+) -> Permutation:
+    if not count:
+        return Permutation(np.nan, 0)
+
+    watched = _Shuffler(context, watch, np.argmax(data.strata, axis=0))
+
+    def naive_p(shuffled: Context) -> float:
+        if shuffled is watched:
+            return float(ndtr(-z))
+        try:
+            seen = training(shuffled, options)
+        except InputError:  # An earlier step found nothing.
+            return 1.0
+        found = trial(
+            shuffled, options, seen, folds_for(shuffled, options, seen, 1), watch.silent()
+        )
+        return float(ndtr(-_excess_deaths(seen, found)))
+
+    return chain_p(watched, data.cohort, naive_p, count)
+
+
+def _finding(test: Permutation) -> str:
+    if not test.shuffles:
+        return ""
+    least = ", the least possible" if test.p * (1 + test.shuffles) < 1.001 else ""
+    verdict = "did worse" if test.p <= 0.05 else "did no worse than chance would explain"
+    return (
+        f"Patients classed as high risk {verdict} ({p_words(test.p)} from {test.shuffles:,} "
+        f"permutations{least})."
+    )
+
+
+def _methods(test: Permutation, grouped: bool) -> str:
+    if not test.shuffles:
+        return ""
+    return (
+        "The log-rank statistic of the cross-validated risk groups was compared with its values "
+        f"in {test.shuffles:,} permutations of the outcomes{' within each group' * grouped}, with "
+        "every choice and the whole cross-validation repeated in each."
+    )

@@ -1,0 +1,250 @@
+"""Test a locked signature on patients that it never saw, with no refit and no new cut-off."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from analysis.data.variable import Variable
+from analysis.errors import InputError
+from analysis.models.kinds.centroids import Centroids
+from analysis.models.scoring import Scores, score_cohort
+from analysis.models.signature import Signature
+from analysis.options import SignatureRef, Time, VariableRef, option
+from analysis.results.result import Outputs, Result
+from analysis.results.tables import interval_words
+from analysis.stats.classification import Confusion
+from analysis.stats.roc import auc, delong
+from analysis.steps.frame.analysis import Analysis, Fixed, LayerOptions
+from analysis.steps.frame.context import Context
+from analysis.steps.parts import two_classes
+from analysis.steps.parts.added_value import added_value
+from analysis.steps.parts.comparison import ComparisonOptions, comparison_of
+from analysis.steps.parts.cox_model import require_events
+from analysis.steps.parts.marker_context import beside_clinical
+from analysis.steps.parts.pieces import Pieces
+from analysis.steps.score import Scorer
+from analysis.steps.signatures import outside
+from analysis.steps.signatures.external import External
+from analysis.steps.signatures.material import clinical_inputs
+from analysis.steps.signatures.metrics import metrics_table, row_words
+from analysis.steps.signatures.predictions import horizon_rows, horizon_views
+from analysis.steps.signatures.random_sets import among_random_sets
+
+
+class _Signature(LayerOptions):
+    signature: SignatureRef = option(..., "Signature", "Built in this study, built in, or a file.")
+    covariates: list[VariableRef] | None = option(
+        None,
+        "Clinical variables",
+        "What the signature has to improve on. By default, the columns named age, grade, stage, "
+        "IDH or MYCN.",
+    )
+
+
+class Options(ComparisonOptions, _Signature):
+    short: Time | None = option(
+        None, "Short survival", "With 'long', instead of groups.", rare=True
+    )
+    long: Time | None = option(None, "Long survival", rare=True)
+    times: list[Time] = option(
+        [], "Times", "By default one, three and five years.", max_length=6, rare=True
+    )
+    direction: Literal["higher", "lower"] | None = option(
+        None,
+        "High risk, or a case, scores",
+        "By default higher, unless the signature's class names say otherwise.",
+        rare=True,
+    )
+    random_sets: int = option(1000, "Random gene sets", rare=True, ge=0, le=100_000)
+
+
+@dataclass(frozen=True, eq=False)
+class _Tested:
+    pieces: Pieces
+    headline: str  # In whom, and how well.
+    scores: Scores
+    label: str = ""  # Of the metric on which random sets compete,
+    metric: Callable[[np.ndarray], float] | None = None
+    observed: float = np.nan  # and the signature's own value.
+
+
+def fit(context: Context, options: Options) -> Fixed:
+    """A validation learns nothing: the signature passes on as it is."""
+    return Fixed(Outputs(signature=context.signature(options.signature).data()))
+
+
+def run(context: Context, options: Options) -> Result:
+    signature, outputs = context.signature(options.signature), fit(context, options).outputs
+    layers = outside.layers_for(context, signature, options.layer)
+    seen = outside.trained_on(context, signature, context.cohort)
+    if seen.all():
+        finding = (
+            "Not computed: all of these patients trained the signature, so any figure would "
+            "flatter it. Choose other patients, or read its cross-validated figure."
+        )
+        return Result(finding, "", outputs=outputs)
+    context.cohort = context.cohort.excluding(seen, "Trained the signature")
+    scores = score_cohort(signature, context.cohort, layers)
+    checks, scored = outside.coverage(signature, scores), np.isfinite(scores.score)
+    if len(np.unique(scores.score[scored])) < 2 or not signature.inputs:
+        why = "it has no genes, or gives everyone the same score"
+        if not scored.any():
+            why = f"no sample can be scored. {outside.commonest(scores.reason)}"
+        finding = f"The signature cannot be validated here: {why}."
+        return Result(finding, "", checks.tables, notes=checks.notes, outputs=outputs)
+    context.cohort = context.cohort.excluding(~scored, "The signature gives no score")
+    by_class = options.group or options.short or options.long
+    tested = (_classes if by_class else _survival)(context, options, signature, layers)
+    overlap = (
+        f"{seen.sum():,} samples whose patients trained it were left out." if seen.any() else ""
+    )
+    opening = Pieces(
+        f"{tested.headline}. {overlap}".strip(),
+        f"The signature {signature.name} (SHA-256 {signature.hash[:12]}) was applied to the cohort "
+        f"'{context.cohort.name}' with no refit and no new cut-off.",
+    )
+    whole = Pieces.joined(
+        [opening, tested.pieces, _random(context, options, signature, tested), checks]
+    )
+    recorded = signature.changed(validations=[*signature.validations, f"{tested.headline}."])
+    return Result(
+        whole.words,
+        whole.methods,
+        whole.tables,
+        whole.figures,
+        whole.notes,
+        ("venet-2011",)
+        if by_class
+        else ("harrell-1982", "blanche-2013", "vickers-2008", "venet-2011"),
+        Outputs(signature=recorded.data()),
+        remark=(15, 16, 17, 18),
+    )
+
+
+def _sign(options: Options, signature: Signature, case: str = "", control: str = "") -> int:
+    if options.direction:
+        return 1 if options.direction == "higher" else -1
+    return outside.direction_of(signature, case, control)
+
+
+def _survival(
+    context: Context, options: Options, signature: Signature, layers: dict[str, str]
+) -> _Tested:
+    if not context.cohort.endpoints:
+        raise InputError("A validation needs an endpoint, or two classes named by 'group'.")
+    cohort = context.survival()[0]
+    cohort = cohort.take(np.argsort(cohort.samples.to_numpy(dtype=str)))
+    survival, scores = cohort.endpoint(options.endpoint), score_cohort(signature, cohort, layers)
+    require_events(survival)
+    test = External(signature, cohort, survival, scores, _sign(options, signature))
+    grouping = signature.clinical[-1].name if len(test.strata) > 1 else None
+    inputs = clinical_inputs(cohort, options.covariates, grouping)
+    patients = (
+        f"In {len(cohort):,} patients of the cohort '{cohort.name}' "
+        f"({survival.event.sum():,} events of {survival.name})"
+    )
+    if isinstance(signature.model, Centroids):
+        return _subtypes(test, [item.name for item in inputs], patients)
+    gains, added = test.beside_clinical(inputs, context.seed, context.progress.part(0, 0.2))
+    horizons = test.horizons(options.times)
+    usable = [at for at in horizons if min(at.sizes)]
+    rows = [*test.overall_rows(), *gains, *(row for at in usable for row in horizon_rows(at))]
+    notes = [
+        f"Nothing can be judged at {at.title}: it needs events before and patients after."
+        for at in horizons
+        if at not in usable
+    ]
+    if not signature.time_unit:
+        notes.append("The signature predicts no survival, so there is no calibration to check.")
+    within = " within groups" if grouping else ""
+    headline = f"{patients}, Harrell's C{within} is {row_words(rows[0])}"
+    main = Pieces(
+        "" if rows[0]["low"] > 0.5 else "That is no better than chance.",
+        "Time-dependent AUCs and Brier scores were weighted for censoring.",
+        (metrics_table(rows, "Performance of the locked signature", survival.unit),),
+        notes=tuple(notes),
+    )
+    pieces = Pieces.joined([main, test.curves(), added, horizon_views(usable)])
+    return _Tested(
+        pieces, headline, scores, "C", lambda s: test.c_index(s).value, rows[0]["estimate"]
+    )
+
+
+def _subtypes(test: External, covariates: list[str], patients: str) -> _Tested:
+    """Only the classes are judged: the score is a distance, and no measure of risk."""
+    curves, label = test.curves(), test.scores.label
+    if not curves.tables:
+        return _Tested(curves, f"{patients}, no sample passes the scale check", test.scores)
+    values = pd.Series(pd.Categorical(np.where(label == "", None, label)), test.cohort.samples)
+    added = added_value(
+        test.cohort, test.survival.name, Variable("The subtype", values), covariates
+    )
+    gain = Pieces(added.words, "", added.tables, added.figures, added.notes)
+    headline = f"{patients}, t{curves.words[1:-1]}"
+    return _Tested(Pieces.joined([replace(curves, words=""), gain]), headline, test.scores)
+
+
+def _classes(
+    context: Context, options: Options, signature: Signature, layers: dict[str, str]
+) -> _Tested:
+    if isinstance(signature.model, Centroids):
+        raise InputError("Subtypes have no score to tell groups apart. Use 'cross-table' instead.")
+    groups = comparison_of(context, options)
+    cohort, case = groups.cohort, groups.is_case
+    scores = score_cohort(signature, cohort, layers)
+    sign = _sign(options, signature, groups.case, groups.control)
+    area, counts, known = delong(sign * scores.score, case), None, scores.label != ""
+    levels = Scorer(signature, layers).levels(scores)
+    if signature.classes and known.any():
+        counts = Confusion.of(scores.label[known] == levels[sign > 0], case[known])
+    main = Pieces(
+        methods=f"{groups.definition} The AUC has DeLong's interval. {two_classes.CALL_METHODS}",
+        tables=(
+            two_classes.performance_table(area, counts, "Performance of the locked signature"),
+            *([two_classes.confusion_table(counts, groups.case, groups.control)] if counts else []),
+        ),
+        figures=(two_classes.roc_figure({signature.name: sign * scores.score}, case, counts),),
+    )
+    added = Pieces()
+    if names := [item.name for item in clinical_inputs(cohort, options.covariates, options.group)]:
+        table = cohort.clinical.assign(**{"The score": scores.score})
+        added = beside_clinical(
+            replace(groups, cohort=replace(cohort, clinical=table)), "The score", names
+        )
+    headline = (
+        f"Between {groups.words} of the cohort '{cohort.name}', the AUC is "
+        f"{interval_words(area.estimate, area.low, area.high)}"
+    )
+    pieces = Pieces.joined([main, added])
+    return _Tested(pieces, headline, scores, "AUC", lambda s: auc(s, case), area.estimate)
+
+
+def _random(context: Context, options: Options, signature: Signature, tested: _Tested) -> Pieces:
+    if not options.random_sets or not tested.metric or np.isnan(tested.observed):
+        return Pieces()
+    return among_random_sets(
+        tested.scores.inputs[0].layer,
+        len(outside.genes_read(signature)[0]),
+        tested.metric,
+        tested.observed,
+        tested.label,
+        options.random_sets,
+        context.seed,
+        context.progress.part(0.3, 1, "Trying random gene sets"),
+    )
+
+
+ANALYSIS = Analysis(
+    "Validate a signature",
+    "Signatures",
+    "Does a locked signature hold up in patients that it never saw?",
+    Options,
+    run,
+    fit,
+    gives=("signature",),
+    needs=("layer",),
+    handles_reuse=True,
+)
