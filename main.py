@@ -3,10 +3,12 @@
 import sys
 from pathlib import Path
 
+from analysis.installation import use_the_users_cache
 from analysis.study import cli
 
 
 def main() -> int:
+    use_the_users_cache()
     arguments = sys.argv[1:]
     if len(arguments) > 1 or (arguments and _is_command(arguments[0])):
         return cli.main(arguments)

@@ -25,22 +25,26 @@ _FOR_X11 = {
 
 def startup_problem() -> str | None:
     """What keeps the window from opening, with its remedy."""
-    if sys.platform != "linux":
-        return None
-    platform = os.environ.get("QT_QPA_PLATFORM") or (
-        "wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb"
-    )
-    needed = _ALWAYS | (_FOR_X11 if platform == "xcb" else {})
-    if missing := [packages for library, packages in needed.items() if not _loads(library)]:
-        debian, fedora = (" ".join(dict.fromkeys(names)) for names in zip(*missing, strict=True))
-        return (
-            "the window needs system libraries that are not installed.\n"
-            f"  Debian or Ubuntu: sudo apt install {debian}\n"
-            f"  Fedora or RHEL:   sudo dnf install {fedora}"
-        )
-    if platform == "xcb" and not os.environ.get("DISPLAY"):
+    usual = "wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb"
+    platform = os.environ.get("QT_QPA_PLATFORM") or usual
+    if problem := missing_libraries(platform):
+        return problem
+    if sys.platform == "linux" and platform == "xcb" and not os.environ.get("DISPLAY"):
         return "there is no display for the window. For the commands, see: prognomics --help"
     return None
+
+
+def missing_libraries(platform: str) -> str | None:
+    needed = _ALWAYS | (_FOR_X11 if platform == "xcb" else {}) if sys.platform == "linux" else {}
+    missing = [packages for library, packages in needed.items() if not _loads(library)]
+    if not missing:
+        return None
+    debian, fedora = (" ".join(dict.fromkeys(names)) for names in zip(*missing, strict=True))
+    return (
+        "the window needs system libraries that are not installed.\n"
+        f"  Debian or Ubuntu: sudo apt install {debian}\n"
+        f"  Fedora or RHEL:   sudo dnf install {fedora}"
+    )
 
 
 def _loads(library: str) -> bool:

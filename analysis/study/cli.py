@@ -9,7 +9,7 @@ from pathlib import Path
 from analysis import __version__
 from analysis.errors import ChoiceNeededError, InputError
 
-COMMANDS = ("run", "score", "inspect", "demo", "self-test")
+COMMANDS = ("run", "score", "inspect", "demo", "self-test", "warm-up")
 
 _READING = {
     "unit": "such as rsem-uq, tpm, fpkm or array; a few-gene panel needs it for a class",
@@ -64,6 +64,7 @@ def parser() -> argparse.ArgumentParser:
         )
     check = commands.add_parser("self-test", help="check known answers on this computer")
     check.add_argument("--out", type=Path, metavar="DIR", help="the folder for the PDF record")
+    commands.add_parser("warm-up", help="compile the numerical code now, and not at its first use")
     return top
 
 
@@ -99,6 +100,11 @@ def _dispatch(given: argparse.Namespace) -> int:
         from analysis.study.self_test import report_self_test
 
         return report_self_test(given.out)
+    if given.command == "warm-up":
+        from analysis.study.warm_up import compile_kernels
+
+        compile_kernels()
+        return 0
     from analysis.study import commands
     from analysis.study.study import Study
 
