@@ -16,7 +16,7 @@ def cache_folder() -> Path:
 
 
 def use_the_users_cache() -> None:
-    """Call before numba or matplotlib loads. PyInstaller would have fonts indexed at every start."""
+    """Call before numba or matplotlib loads; PyInstaller would index the fonts at each start."""
     if not IS_BUNDLE:
         return
     try:
