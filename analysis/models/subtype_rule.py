@@ -1,6 +1,6 @@
 """Freezing clusters into a rule that places one new patient and holds no patient's own values."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -43,8 +43,21 @@ def subtype_rule(
         inputs.append(layer_input(recipe, cohort, layer, missing_allowed=_MISSING_ALLOWED))
         centres.append(scaling.mean + scaling.sd * shifts.T)
         weights += (1 / (scaling.sd**2 * len(values) * len(layers))).tolist()
-    by_name = dict(zip(map(str, kept + 1), np.hstack(centres).tolist(), strict=True))
+    by_name = dict(zip(map(_class_name, kept), np.hstack(centres).tolist(), strict=True))
     return Signature(name=name, inputs=inputs, model=Centroids(centres=by_name, weights=weights))
+
+
+def _class_name(label: int) -> str:
+    return f"subtype {label + 1}"
+
+
+def _labels_of(classes: Iterable[str]) -> np.ndarray:
+    return np.array([int(name.split()[-1]) - 1 if name else -1 for name in classes], dtype=int)
+
+
+def placed_by(rule: Signature, cohort: Cohort) -> np.ndarray:
+    """Each sample's label under a `subtype_rule`; −1 where it gives none."""
+    return _labels_of(score_cohort(rule, cohort).label)
 
 
 def _telling_features(layer: Layer, members: np.ndarray, progress: Progress) -> np.ndarray:
@@ -65,11 +78,11 @@ def _telling_features(layer: Layer, members: np.ndarray, progress: Progress) -> 
 
 
 def placed_without_themselves(rule: Signature, cohort: Cohort, labels: np.ndarray) -> np.ndarray:
-    """The rule's subtype (or "") for each clustered patient, once left out of their own centre."""
+    """As `placed_by`, for the clustered patients, each left out of their own centre."""
     assert isinstance(rule.model, Centroids)
-    scores, names = score_cohort(rule, cohort), np.array(list(rule.model.centres), dtype=object)
-    own = np.equal.outer(labels + 1, names.astype(int))
+    scores, centres = score_cohort(rule, cohort), _labels_of(rule.model.centres)
+    own = np.equal.outer(labels, centres)
     # Without one of its m patients, a centre is m/(m − 1) times as far from that patient.
     stretch = np.where(own, own.sum(axis=0) / (own.sum(axis=0) - 1), 1)
-    nearest = names[(rule.model.distances(scores.x) * stretch).argmin(axis=1)]
-    return np.where(scores.comparable, nearest, "")
+    nearest = centres[(rule.model.distances(scores.x) * stretch).argmin(axis=1)]
+    return np.where(scores.comparable, nearest, -1)

@@ -10,6 +10,8 @@ from analysis.stats.eigengenes import smaller_gram
 from analysis.stats.pca import leading_eigenpairs
 from analysis.work import Progress, derive_seed, spread
 
+_DENSE_UP_TO = 160  # Without its vectors, a full decomposition is the quicker up to this size.
+
 
 @dataclass(frozen=True)
 class Index:
@@ -64,8 +66,11 @@ def module_indices(genes: np.ndarray) -> tuple[float, float]:
 def _indices(ranked: np.ndarray, linear: np.ndarray) -> tuple[float, float]:
     count = len(ranked)
     squares = np.square(smaller_gram(ranked)).sum()
-    largest = leading_eigenpairs(smaller_gram(linear), 1)[0][0]
-    return (squares - count) / count**2, largest / count
+    gram = smaller_gram(linear)
+    values = (
+        np.linalg.eigvalsh(gram) if len(gram) <= _DENSE_UP_TO else leading_eigenpairs(gram, 1)[0]
+    )
+    return (squares - count) / count**2, values.max() / count
 
 
 def _unit_rows(values: np.ndarray, spearman: bool) -> np.ndarray:

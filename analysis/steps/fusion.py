@@ -36,10 +36,10 @@ def run(context: Context, options: FusionOptions) -> Result:
         agreement = agreement_over(subtypes.distances, settings, labels, part)
         tables.append(views.settings_table(settings, agreement))
         figures.append(views.settings_figure(tables[0].frame))
-    placed = np.full(len(cohort), "", dtype=object)
+    placed = np.full(len(cohort), -1)
     if subtypes.rule:
         placed = placed_without_themselves(subtypes.rule, cohort, labels)
-    agrees = placed == (labels + 1).astype(str)
+    agrees = placed == labels
     context.progress = progress.part(0.5, 1, "Comparing survival")
     survival = judge_survival(context, options, subtypes)
     if options.judge_on:

@@ -75,7 +75,8 @@ def fit(context: Context, options: Options) -> Selection:
         overlaps = Overlaps.of(found, FoundModules.of(context, options.unique_from))
         unique = overlaps.unique(options.jaccard, options.overlap_level)
     variables = [f"{found.id}.{name}" for name in found.names]
-    cohort, survival = context.survival(variables)
+    gaps = context.cohort.clinical[variables].isna().any()
+    cohort, survival = context.survival(gaps.index[gaps])
     if survival.event.sum() < _FEWEST_EVENTS or len(cohort) < _FOLDS:
         raise InputError(
             f"Choosing by survival needs at least {_FOLDS} patients and {_FEWEST_EVENTS} events. "

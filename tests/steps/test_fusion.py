@@ -9,8 +9,6 @@ from analysis.models.scoring import score_cohort
 from analysis.models.signature_file import signature_from
 from analysis.stats.logrank import logrank
 from analysis.stats.subtyping import adjusted_rand
-from analysis.work import Progress
-from tests.benchmarks.study_subtypes import neuroblastoma
 from tests.shared_data import shared
 from tests.studies import make_cohort, run_one, run_steps
 
@@ -78,7 +76,10 @@ def test_held_out_patients_are_placed_one_at_a_time_by_a_rule_with_no_training_r
     assert adjusted_rand(groups.cat.codes.to_numpy(), truth) == 1
     rule = signature_from(result.outputs.signature, "test")
     for row in (60, 61, 62):
-        assert score_cohort(rule, cohort.take(np.array([row]))).label[0] == groups.iloc[row]
+        assert (
+            score_cohort(rule, cohort.take(np.array([row]))).label[0]
+            == f"subtype {groups.iloc[row]}"
+        )
     text = json.dumps(result.outputs.signature)
     assert not any(sample in text for sample in cohort.samples)
     assert not any(repr(value) in text for value in cohort.layer("a").log2().ravel().tolist())
@@ -89,7 +90,7 @@ def test_a_tiny_subtype_gets_no_centre_and_no_place_in_the_test():
     cohort = make_cohort(values, np.arange(43, 0, -1), np.ones(43))
     result = run_one(cohort, "fusion", layers=["rna"], clusters=3, neighbours=2, resamples=0)
     assert result.table("subtypes")["n"].tolist() == [20, 20, 3]
-    assert list(result.outputs.signature["model"]["centres"]) == ["1", "2"]
+    assert list(result.outputs.signature["model"]["centres"]) == ["subtype 1", "subtype 2"]
     assert result.table("tests")["df"][0] == 1
 
 
@@ -136,15 +137,3 @@ def test_features_chosen_by_outcome_get_a_permutation_p_and_cross_validated_curv
     noise = chain(effect=0, seed=5).table("tests").iloc[0]
     assert noise["statistic"] > 3.84  # A plain log-rank test would call this noise significant.
     assert noise["p"] > 0.05
-
-
-def test_the_ready_plan_learns_from_the_training_half_and_judges_on_the_other():
-    clinical = pd.read_table(shared("data/cohorts/seqc-neuroblastoma/clinical.tsv"), index_col=0)
-    study = neuroblastoma()
-    study.run(Progress(), ["subtypes"])
-    result = study.result("subtypes")
-    assert set(clinical.loc[list(result.outputs.saw), "split"]) == {"Training"}
-    for table, half in (("clusters", "Training"), ("placed", "Validation")):
-        chosen = (clinical["split"] == half) & (clinical["high_risk"] == "Y")
-        assert set(result.table(table)["sample"]) == set(clinical.index[chosen])
-    assert "held-out patients (log-rank" in result.finding

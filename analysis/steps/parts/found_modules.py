@@ -119,7 +119,7 @@ class Overlaps:
 
     def unique(self, jaccard: float, level: float) -> np.ndarray:
         """For each row: whether it resembles none of the other step's modules."""
-        return ((self.jaccard < jaccard) & (self.p > level)).all(axis=1)
+        return np.all((self.jaccard < jaccard) & (self.p > level), axis=1)
 
 
 def unique_words(jaccard: float, level: float) -> str:

@@ -92,7 +92,7 @@ def enrichment_table(
 def preview_table(modules_at: Mapping[float, list[np.ndarray]]) -> Table:
     rows = []
     for gamma, modules in modules_at.items():
-        sizes = [len(genes) for genes in modules] or [np.nan]
+        sizes: list[float] = [len(genes) for genes in modules] or [np.nan]
         covered = len(set().union(*(genes.tolist() for genes in modules)))
         rows.append((gamma, len(modules), covered, sizes[0], np.median(sizes), sizes[-1]))
     columns = {

@@ -15,19 +15,20 @@ from analysis.steps.parts.subtypes import Subtypes
 _MOST_DRAWN = 300  # patients
 _MOST_WRITTEN = 1000
 _SUBTYPE = {"cluster": Column("Subtype", "count")}
-_RULE = Column("Frozen rule", "text", "none")
+_RULE = Column("Frozen rule", "count", "none")
 
 
 def clusters_table(subtypes: Subtypes, placed: np.ndarray, stability: Stability | None) -> Table:
     frame = pd.DataFrame({"sample": subtypes.cohort.samples, "cluster": subtypes.labels + 1})
     frame["stays"] = stability.kept if stability else np.nan
-    frame["rule"] = np.where(placed == "", None, placed)
+    frame["rule"] = pd.Series(placed + 1, dtype="Int64").where(placed >= 0)
     columns = _SUBTYPE | {"stays": Column("Stays there in subsamples", "percent"), "rule": _RULE}
     return Table("clusters", "Each patient's subtype", frame, columns, printed=False)
 
 
 def placed_table(groups: pd.Series) -> Table:
-    frame = pd.DataFrame({"sample": groups.index, "cluster": groups.to_numpy(dtype=object)})
+    numbers = (groups.cat.codes + 1).astype("Int64").where(groups.notna())
+    frame = numbers.rename_axis("sample").reset_index(name="cluster")
     return Table("placed", "Held-out patients' subtypes", frame, {"cluster": _RULE}, printed=False)
 
 

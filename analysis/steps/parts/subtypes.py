@@ -9,9 +9,8 @@ import pandas as pd
 from analysis.data.cohort import Cohort, Tissue
 from analysis.data.layer import Layer
 from analysis.errors import InputError
-from analysis.models.scoring import score_cohort
 from analysis.models.signature import Signature
-from analysis.models.subtype_rule import subtype_rule
+from analysis.models.subtype_rule import placed_by, subtype_rule
 from analysis.options import GroupRef, Keep, LayerRef, option
 from analysis.results.result import Outputs
 from analysis.stats.pca import gram_matrix
@@ -86,11 +85,10 @@ class Subtypes:
     def of(self, cohort: Cohort) -> pd.Series:
         """The network's subtype for a clustered sample, and the rule's for any other."""
         at = self.cohort.samples.get_indexer(cohort.samples)
-        names = np.where(at >= 0, np.array(self.names, dtype=object)[self.labels[at]], None)
+        labels = np.where(at >= 0, self.labels[at], -1)
         if self.rule and (others := np.flatnonzero(at < 0)).size:
-            placed = score_cohort(self.rule, cohort.take(others)).label
-            names[others] = np.where(placed == "", None, placed)
-        return pd.Series(pd.Categorical(names, self.names), cohort.samples)
+            labels[others] = placed_by(self.rule, cohort.take(others))
+        return pd.Series(pd.Categorical.from_codes(labels, self.names), cohort.samples)
 
     def apply(self, cohort: Cohort) -> Outputs:
         return Outputs(

@@ -1,0 +1,30 @@
+import pandas as pd
+
+from gui.analyse.plan_pane import PlanPane
+from tests.shared_data import shared
+
+
+def test_the_neuroblastoma_chain_runs_by_clicks_and_is_judged_on_the_validation_half(user):
+    folder = shared("data/cohorts/seqc-neuroblastoma")
+    files = [folder / name for name in ("genes.tsv.gz", "transcripts.tsv.gz", "clinical.tsv")]
+    user.click("Subtypes from co-expression modules")
+    user.click("Add files", files)
+    user.click("These counts are right")
+    user.click("Next")
+    user.click("Next")
+    form = user.window.findChild(PlanPane).options.form
+    first, second = next(iter(user.study.plan.cohorts.values())).layers
+    user.fill(
+        form, first=first, second=second, split="split", training="Training",
+        validation="Validation", subgroup="high_risk", within="Y", staging="inss_stage",
+    )  # fmt: skip
+    user.click("Run")
+    user.wait_until(lambda: user.study.result("subtypes") or user.problems())
+    assert not user.problems()
+    result = user.study.result("subtypes")
+    clinical = pd.read_table(files[2], index_col=0)
+    assert set(clinical.loc[list(result.outputs.saw), "split"]) == {"Training"}
+    for table, half in (("clusters", "Training"), ("placed", "Validation")):
+        chosen = (clinical["split"] == half) & (clinical["high_risk"] == "Y")
+        assert set(result.table(table)["sample"]) == set(clinical.index[chosen])
+    assert "held-out patients (log-rank" in result.finding
