@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ def label_key(label: str) -> str:
     try:
         return label_of(float(label))
     except ValueError:
-        return " ".join(label.split()).casefold()
+        return " ".join(normalize("NFKC", label).split()).casefold().removesuffix(".") or label
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,9 @@ class Variable:
         """Any variable as categories, however many; only those that occur."""
         if not self.is_number:
             return self.values.array.remove_unused_categories()
-        return pd.Categorical(self.values).rename_categories(label_of)
+        # Numbers that differ only by rounding error have one label, and so are one category.
+        rounded = [float(label_of(value)) for value in self.values.tolist()]
+        return pd.Categorical(rounded).rename_categories(label_of)
 
     @property
     def levels(self) -> tuple[str, ...]:
