@@ -21,6 +21,11 @@ from analysis.steps.parts.design import design_of
 from analysis.steps.parts.survival_curves import GroupCurves
 
 _SHUFFLES = 9999
+_BELOW_PLAIN = (
+    "The search scales its statistic otherwise than the usual log-rank test does. Here that "
+    "makes the corrected p smaller than that test's p for the same groups, so take it as a rough "
+    "figure."
+)
 _COLUMNS = {
     "cut": Column("Best cut"),
     "p_corrected": Column("Corrected p", "p"),
@@ -115,6 +120,7 @@ def run(context: Context, options: Options) -> Result:
         notes=(
             "The cut was chosen to part these patients' curves, so they lie further apart than "
             "they would in new patients. The hazard ratio of the uncut marker has no such bias.",
+            *([_BELOW_PLAIN] if p < curves.logrank().test.p else []),
         ),
         references=("lausen-schumacher-1992", "hothorn-lausen-2003"),
         outputs=cut.apply(context.everyone),

@@ -59,8 +59,8 @@ _COLUMNS = {
     "z": Column("z"),
     "p_lr": Column("p (likelihood ratio)", "p"),
     "cut": Column("Best cut"),
-    "p_cut": Column("Its corrected p", "p"),
-    "q_cut": Column("Its q (FDR)", "p"),
+    "p_cut": Column("p of the best cut", "p"),
+    "q_cut": Column("q of the best cut", "p"),
 }
 
 
@@ -121,7 +121,7 @@ def run(context: Context, options: Options) -> Result:
     return Result(
         finding=_finding(options, screened, tested),
         methods=_methods(options, screened, tested),
-        tables=_tables(by_p),
+        tables=_tables(by_p, frame.iloc[screened.ranking[:_PRINTED]]),
         figures=_figures(by_p) if tested else (),
         notes=_notes(frame),
         references=("cox-1972", "benjamini-hochberg-1995")
@@ -257,13 +257,12 @@ def _notes(frame: pd.DataFrame) -> tuple[str, ...]:
     return tuple(notes)
 
 
-def _tables(by_p: pd.DataFrame) -> tuple[Table, Table]:
+def _tables(by_p: pd.DataFrame, top: pd.DataFrame) -> tuple[Table, Table]:
     note = "Hazard ratios are for one log2 unit. Selection exaggerates those of the top genes."
-    top = by_p[by_p["p"].notna() & (by_p["caution"] != _FEW)].head(_PRINTED)
-    shown = ["gene", "symbol", "n", "hr", "low", "high", "p", "q", "selected", "cut", "p_cut"]
+    shown = ["gene", "symbol", "n", "hr", "low", "high", "p", "p_lr", "q", "selected", "p_cut"]
     return (
         Table("genes", "Cox model of each gene", by_p, _COLUMNS, note, printed=False),
-        Table("top", "The smallest p-values", top.filter(shown), _COLUMNS, note),
+        Table("top", "The genes with the strongest evidence", top.filter(shown), _COLUMNS, note),
     )
 
 

@@ -165,7 +165,8 @@ def _corrected_comparison(
         )
         table = tests_table({"logrank": test}, "Log-rank test", finding, [np.nan])
         return _Comparison(finding, "", "Chosen on these patients: no p", (table,), (caution,))
-    permutation = chain_p(context, cohort, lambda c: _test(c, options).p, options.shuffles)
+    strata = strata_of(cohort, options.strata)
+    permutation = chain_p(context, cohort, lambda c: _test(c, options).p, options.shuffles, strata)
     how = f"shuffling the outcomes {permutation.shuffles:,} times and redoing {steps} each time"
     return _Comparison(
         _verdict(curves.name, permutation.p, "permutation"),

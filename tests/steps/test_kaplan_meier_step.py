@@ -6,7 +6,7 @@ import pytest
 from analysis.errors import InputError
 from analysis.stats.inference import ChiSquare
 from tests.studies import make_cohort, run_one, run_steps
-from tests.survival_answers import DATA, OUTCOME, R, assert_matches
+from tests.survival_answers import DATA, GENES, OUTCOME, R, assert_matches
 
 COHORT = make_cohort(None, *OUTCOME, arm=DATA.arm, site=DATA.site, x=DATA.x)
 
@@ -109,6 +109,12 @@ def test_a_searched_cut_never_gets_a_naive_p():
     assert not results["cox"].tables
 
 
+def test_shuffles_within_strata_find_a_real_effect():
+    cut, curves, _ = CHAIN
+    results = run_steps(COHORT, cut, curves | {"strata": ["site"], "shuffles": 39})
+    assert results["curves"].table("tests")["p"][0] == 1 / 40
+
+
 def test_a_cut_from_other_patients_gets_the_plain_test():
     cut, curves, _ = CHAIN
     results = run_steps(COHORT, cut | {"keep": {"site": 1}}, curves | {"keep": {"site": 2}})
@@ -126,3 +132,25 @@ def test_competing_risks_match_r():
     assert any("competing" in note for note in run_one(cohort, "kaplan-meier").notes)
     with pytest.raises(InputError, match="No patient has a competing event"):
         run_one(COHORT, "competing-risks")
+
+
+def test_groups_from_genes_that_a_person_chose_get_no_p():
+    results = run_steps(
+        make_cohort(GENES[[0, 2]], *OUTCOME),
+        {
+            "id": "mine",
+            "analysis": "define-signature",
+            "kind": "mean",
+            "genes": ["g0", "g1"],
+            "chosen_here": True,
+        },
+        {"id": "scored", "analysis": "score", "signature": "mine"},
+        {"analysis": "kaplan-meier", "group": "scored.score"},
+    )
+    assert results["kaplan-meier"].table("tests")["p"].isna().all()
+    assert "a person chose" in results["kaplan-meier"].finding
+
+
+def test_numbers_that_differ_by_rounding_error_are_one_group():
+    cohort = make_cohort(None, *OUTCOME, dose=np.array([0.3, 0.1 + 0.2, 1.0])[DATA.arm])
+    assert run_one(cohort, "kaplan-meier", group="dose").table("groups")["n"].tolist() == [67, 3]

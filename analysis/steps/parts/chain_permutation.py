@@ -21,20 +21,26 @@ class Permutation:
 
 
 def chain_p(
-    context: Context, cohort: Cohort, naive_p: Callable[[Context], float], shuffles: int
+    context: Context,
+    cohort: Cohort,
+    naive_p: Callable[[Context], float],
+    shuffles: int,
+    within: np.ndarray | None = None,
 ) -> Permutation:
     """How often the whole chain, learnt again on shuffled outcomes, gives as small a `naive_p`.
 
     It stops once that has happened 50 times, which keeps the p-value valid (Besag and Clifford
-    1991). A shuffle on which the chain finds nothing does not count as a match.
+    1991). A shuffle on which the chain finds nothing does not count as a match. With `within`,
+    outcomes move only between patients who have the same label there.
     """
     observed = naive_p(context)
     if np.isnan(observed):
         return Permutation(np.nan, 0)
 
     def matches(number: int) -> bool:
+        seed = derive_seed(context.seed, "shuffle", number)
         try:
-            shuffled = context.shuffled(cohort, derive_seed(context.seed, "shuffle", number))
+            shuffled = context.shuffled(cohort, seed, within=within)
         except InputError:
             return False
         return naive_p(shuffled) <= observed * (1 + 1e-9)

@@ -76,7 +76,7 @@ def chosen_times(times: Sequence[float], survival: Survival) -> list[float]:
 
 def as_groups(variable: Variable, split: str = "median") -> Variable:
     """Categories, and a few distinct numbers, are groups already; others are cut at quantiles."""
-    if not variable.is_number or len(variable.categories.categories) <= _MOST_NUMBERED_GROUPS:
+    if not variable.is_number or variable.values.nunique() <= _MOST_NUMBERED_GROUPS:
         return variable
     values, parts = variable.numbers(), _PARTS[split]
     cuts = np.unique(np.nanquantile(values, np.arange(1, parts) / parts))
