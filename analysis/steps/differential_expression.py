@@ -120,7 +120,10 @@ def _tested(context: Context, options: Options) -> GeneTests:
         effect = f"Change in {logged_wording(layer)} for each unit of {options.against}"
     # Genes that an earlier step picked in these patients were in effect tested with all the rest.
     unseen = len(whole.names) - len(layer.names) if _preselected(context, options) else 0
-    table = _corrected(table.assign(gene=layer.names, symbol=symbols_of(layer.features)), unseen)
+    table = table.assign(gene=layer.names, symbol=symbols_of(layer.features))
+    context.progress.report(1)
+    table = _corrected(table, unseen)
+    context.progress.report(1)
     hits = (table[options.select] < options.level).to_numpy()
     rule = f"{_JUDGED_BY[options.select]} < {options.level:g}"
     return GeneTests(table, hits, rule, subject, effect, comparison)
@@ -210,7 +213,9 @@ def _outputs(found: GeneTests) -> Outputs:
     def listing(rows: pd.DataFrame, rule: str) -> GeneList:
         genes = rows["gene"]
         hits, ranked = genes[found.hits[rows.index]], genes[rows["p"].notna()]
-        return GeneList(tuple(hits), rule, tuple(ranked), rows.reset_index(drop=True))
+        return GeneList(
+            tuple(hits.tolist()), rule, tuple(ranked.tolist()), rows.reset_index(drop=True)
+        )
 
     table, statistic = found.table, found.table["statistic"]
     return Outputs(

@@ -54,7 +54,9 @@ class Options(StepOptions):
 def run(context: Context, options: Options) -> Result:
     source, layer = context.genes(options.genes), _layer(context, options)
     tested = layer.features.find(tested_genes(context, options.genes))
+    context.progress.report(0.03)
     background = Background.of(layer.features, tested[tested >= 0] if len(tested) else None)
+    context.progress.report(0.06)
     collections = _collections(context, options)
     sets = MeasuredSets.of(collections, background, options.min_size, options.max_size)
     if not sets.members:

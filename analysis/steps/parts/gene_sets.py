@@ -41,12 +41,20 @@ class Background:
     @classmethod
     def of(cls, features: Features, tested: np.ndarray | None = None) -> "Background":
         """`tested` holds positions; without it every feature counts."""
-        positions = range(len(features)) if tested is None else np.sort(tested).tolist()
-        pairs = [(at, name) for at in positions for name in _genes_of(features, at)]
-        names, name_of_pair = np.unique([name for _, name in pairs], return_inverse=True)
-        keys, first, gene = np.unique(gene_keys(names.tolist()), True, True)
-        feature = np.array([at for at, _ in pairs], dtype=np.intp)
-        return cls(keys.tolist(), names[first].astype(object), feature, gene[name_of_pair])
+        positions = np.arange(len(features)) if tested is None else np.sort(tested)
+        labels = np.array(features.genes or features.names, dtype=object)[positions]
+        label_of, distinct = pd.factorize(labels)
+        split = _annotated_genes if features.genes else lambda name: [name]
+        named = pd.Series([split(label) for label in distinct], dtype=object).explode().dropna()
+        named = named.sort_values(kind="stable")
+        keys, first, gene = np.unique(gene_keys(named.tolist()), True, True)
+        pairs = pd.DataFrame({"label": label_of, "feature": positions}).merge(
+            pd.DataFrame({"label": named.index, "gene": gene}).drop_duplicates(), on="label"
+        )
+        feature, gene = (
+            pairs.sort_values("feature", kind="stable")[["feature", "gene"]].to_numpy().T
+        )
+        return cls(keys.tolist(), named.to_numpy()[first], feature, gene)
 
     def marked(self, positions: np.ndarray) -> np.ndarray:
         """A mask of the genes that these features measure."""
@@ -117,9 +125,6 @@ def set_label(name: str, longest: int) -> str:
     return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
-def _genes_of(features: Features, position: int) -> list[str]:
-    """A feature's own name, or for a probe the genes of its annotation: `A;A;B`, `A /// B`."""
-    if not features.genes:
-        return [features.names[position]]
-    cells = features.genes[position].replace("///", ";").split(";")
-    return sorted({cell.strip() for cell in cells} - {""})
+def _annotated_genes(annotation: str) -> list[str]:
+    """The genes of a probe: `A;A;B` on Illumina's arrays, `A /// B` on Affymetrix's."""
+    return sorted({cell.strip() for cell in annotation.replace("///", ";").split(";")} - {""})

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.features import Features
+from analysis.data.genes import identify
 from analysis.results.figures import GREY, Axis, Figure, Mark, Plot, Points
 from analysis.steps.frame.context import Context
 
@@ -14,8 +15,11 @@ _NAMED_POINTS = 5
 
 def symbols_of(features: Features) -> np.ndarray:
     """Today's symbols; for a probe that has none, the text of its annotation."""
-    symbols = features.identities.symbol
-    return np.where(symbols == "", features.genes, symbols) if features.genes else symbols
+    if not features.genes:
+        return features.identities.symbol
+    label_of, labels = pd.factorize(np.array(features.genes, dtype=object))
+    symbols = identify(labels.tolist()).symbol
+    return np.where(symbols == "", labels, symbols)[label_of]
 
 
 def source_step(context: Context, reference: Sequence[str] | str | None) -> str | None:
