@@ -1,12 +1,13 @@
 """The Help menu's dialogs: what this program is, and whether it computes correctly here."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QDialog, QWidget
 
 import analysis
 from analysis.work import Progress
-from gui import opening, settings
+from gui import dialogs, opening, settings
 from gui.progress_strip import ProgressStrip
 from gui.tasks import TaskRunner
 from gui.widgets import Banner, button, column, label, row
@@ -55,7 +56,10 @@ class SelfTest(QDialog):
         self.banner, self.tasks, progress = Banner(), TaskRunner(self), ProgressStrip()
         self.banner.say("Working out problems with known answers on this computer…")
         self._results = column()
-        bottom = row(progress, None, button("Close", self.accept))
+        self._report: Report | None = None
+        self.save_button = button("Save the record…", self._save, "primary", "A dated PDF")
+        self.save_button.setEnabled(False)
+        bottom = row(progress, None, self.save_button, button("Close", self.accept))
         bottom.setStretch(0, 9)
         self.setLayout(layout := column(self.banner, self._results, None, bottom, margin=16))
         layout.setStretch(1, 99)
@@ -66,7 +70,6 @@ class SelfTest(QDialog):
 
     def _show(self, report: "Report") -> None:
         from analysis.study.self_test import passed
-
         from gui.table_view import TableView
 
         findings = " ".join(section.result.finding for section in report.steps)
@@ -74,3 +77,18 @@ class SelfTest(QDialog):
         for section in report.steps:
             for table in section.result.tables:
                 self._results.addWidget(TableView(table))
+        self._report = report
+        self.save_button.setEnabled(True)
+
+    def _save(self) -> None:
+        from analysis.report.record import write_record
+        from analysis.study.self_test import record_name
+
+        report, name = self._report, Path(record_name()).stem
+        if report and (path := dialogs.save_file(self, "Save the record", name, {".pdf": "PDF"})):
+            self.tasks.start(
+                "Saving",
+                lambda _: write_record(report, path),
+                lambda _: self.save_button.setText("Saved. Save again…"),
+                self.banner.refuse,
+            )

@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from gui import theme
@@ -28,6 +29,7 @@ def start(project: Path | None = None) -> Window:
 
 def run(project: Path | None = None) -> int:
     window = start(project)
+    QTimer.singleShot(50, window, window.warm_up)
     status = QApplication.exec()
     sys.excepthook = sys.__excepthook__
     del window

@@ -45,7 +45,7 @@ def choose_folder(parent: QWidget, title: str) -> Path | None:
 
 
 def new_folder(parent: QWidget, title: str, name: str) -> Path | None:
-    """A folder still to be made, inside one that the user chooses: no earlier export is mixed in."""
+    """A new folder inside one that the user chooses, so that no earlier export is mixed in."""
     place = choose_folder(parent, title)
     return unused_path(place, name) if place else None
 

@@ -3,7 +3,6 @@
 import gc
 import importlib
 import threading
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -47,6 +46,16 @@ def _import_all() -> None:
         gc.enable()
 
 
+def warm_up(progress: Progress) -> None:
+    """The imports, and then the compiled code, so that the first analysis need not wait."""
+    load_program(progress)
+    from analysis.study import warm_up
+
+    progress.check()
+    warm_up.warm_up(progress)
+    gc.freeze()
+
+
 def empty(progress: Progress) -> "Study":
     load_program(progress)
     from analysis.study.study import Study
@@ -58,31 +67,23 @@ def example(progress: Progress) -> "Study":
     load_program(progress)
     from analysis.study.example import example_study
 
-    study = example_study(settings.data_folder() / "example")
-    study.load(progress)
+    return example_study(settings.data_folder() / "example")
+
+
+def plan(path: Path, progress: Progress) -> "Study":
+    load_program(progress)
+    from analysis.study.study import Study
+
+    return Study.from_plan_file(path)
+
+
+def project(path: Path, progress: Progress) -> "Study":
+    load_program(progress)
+    from analysis.study.study import Study
+
+    if not path.exists():
+        settings.forget_project(path)
+    progress.check()
+    study = Study.open(path)
+    settings.remember_project(path)
     return study
-
-
-def plan(path: Path) -> Callable[[Progress], "Study"]:
-    def work(progress: Progress) -> "Study":
-        load_program(progress)
-        from analysis.study.study import Study
-
-        return Study.from_plan_file(path)
-
-    return work
-
-
-def project(path: Path) -> Callable[[Progress], "Study"]:
-    def work(progress: Progress) -> "Study":
-        load_program(progress)
-        from analysis.study.study import Study
-
-        if not path.exists():
-            settings.forget_project(path)
-        progress.check()
-        study = Study.open(path)
-        settings.remember_project(path)
-        return study
-
-    return work

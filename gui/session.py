@@ -83,7 +83,7 @@ class Session(QObject):
         self.export_started.emit(runner)
 
     def save(self, then: Callable[[], object] | None = None) -> None:
-        """Saves follow one another, and none is cancelled. `then` is called even after a failure."""
+        """Saves follow one another, and none is cancelled. `then` follows even a failure."""
         self._after_saving += [then] if then else []
         if self.saving.busy:
             return

@@ -217,7 +217,7 @@ class Tile(QPushButton):
         self._lines = column(*parts, spacing=8 if large else 4, margin=18 if large else 12)
         self.setLayout(self._lines)
         self.lack.hide()
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAutoDefault(True)  # Enter presses it.
         self.clicked.connect(lambda: action())
@@ -228,4 +228,6 @@ class Tile(QPushButton):
         self.lack.setVisible(bool(words))
 
     def sizeHint(self) -> QSize:
-        return self._lines.sizeHint()
+        return QSize(
+            160, 40
+        )  # The same for all, so that columns are even; the text sets the height.

@@ -1,6 +1,7 @@
 """The main window: the start page, and the wizard for the one study that is open."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -45,10 +46,10 @@ class Window(QMainWindow):
         if isinstance(geometry := settings.stored().value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
         self.show_start()
-        QTimer.singleShot(50, self, self._warm_up)
 
-    def _warm_up(self) -> None:
-        self._warming.start("Starting up", opening.load_program)
+    def warm_up(self) -> None:
+        """While the user reads the start page."""
+        self._warming.start("Starting up", opening.warm_up)
 
     @property
     def shown_wizard(self) -> "Wizard | None":
@@ -77,7 +78,7 @@ class Window(QMainWindow):
         self._open("Starting", opening.empty, lambda wizard: wizard.begin(goal, files or []))
 
     def open_example(self) -> None:
-        self._open("Simulating the example", opening.example, lambda wizard: wizard.run_waiting())
+        self._open("Simulating the example", opening.example, lambda w: w.resume(run=True))
 
     def choose_project(self) -> None:
         kinds = f"Projects and plans (*.prognomics *.toml);;{dialogs.ANY_FILE}"
@@ -94,8 +95,9 @@ class Window(QMainWindow):
         if self.wizard and self.wizard.session.study.path == path:
             self.show_study()
         else:
-            work = opening.plan(path) if path.suffix == ".toml" else opening.project(path)
-            self._open(f"Opening {path.name}", work, lambda wizard: wizard.resume())
+            is_plan = path.suffix == ".toml"
+            work = partial(opening.plan if is_plan else opening.project, path)
+            self._open(f"Opening {path.name}", work, lambda wizard: wizard.resume(run=is_plan))
 
     def _open(
         self, words: str, work: Callable[[Progress], "Study"], then: Callable[["Wizard"], object]

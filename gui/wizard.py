@@ -108,13 +108,19 @@ class Wizard(QWidget):
         if files:
             self.take_files(files)
 
-    def resume(self) -> None:
+    def resume(self, run: bool) -> None:
         """A project or plan that has just been opened: on to its results, once its data load."""
         study = self.session.study
 
         def loaded(_: object) -> None:
-            self.session.edited()
-            self._chores.start("Comparing the files", study.changed_files, self._offer_changed)
+            if study.path or study.plan.simulated:  # Saved already, or not worth it until edited.
+                self.session.changed.emit()
+            else:
+                self.session.edited()
+            if run:
+                self.analyse.run_waiting()
+            else:
+                self._chores.start("Comparing the files", study.changed_files, self._offer_changed)
 
         def failed(error: InputError) -> None:
             self._show(DATA)
@@ -206,8 +212,6 @@ class Wizard(QWidget):
         self.go(ANALYSE, lambda: self.analyse.show_catalogue())
 
     def run_waiting(self) -> None:
-        if not self._built:
-            self._show(ANALYSE)
         self.go(ANALYSE, lambda: self.analyse.run_waiting())
 
     # The study as a whole

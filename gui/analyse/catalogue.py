@@ -1,5 +1,6 @@
 """Every analysis and guided study, by the question that it answers."""
 
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from typing import get_args
@@ -57,7 +58,8 @@ class Catalogue(QWidget):
         """One family for each turn of the event loop, so that the window never stalls."""
         family = self._unbuilt.pop(0)
         offers: dict[str, tuple[str, str, Callable[[], object]]] = {}
-        for name in analysis_names():
+        uses = Counter(step["analysis"] for plan in ready_plans().values() for step in plan.step)
+        for name in sorted(analysis_names(), key=lambda name: -uses[name]):  # The usual ones first.
             if (one := analysis_named(name)).family == family:
                 offers[name] = one.title, one.summary, partial(self.analysis_chosen.emit, name)
         for name, plan in ready_plans().items() if not self._unbuilt else ():

@@ -103,6 +103,9 @@ class AnalysePage(Page):
             pane.refresh()
         self._show_standings()
 
+    def missing(self) -> str:
+        return "" if self.session.study.plan.steps else "Run an analysis first."
+
     def _show_standings(self) -> None:
         steps, step = self.session.study.plan.steps, self.step
         standings = {step_id: self.queue.standing(step_id) for step_id in steps}

@@ -185,7 +185,7 @@ class StepPane(QWidget):
         if standing in _NO_RESULT:
             actions = [button("Run", self._run, "primary")] if standing == "new" else []
             return placeholder(*_NO_RESULT[standing], *actions)
-        if self.options and (preview := preview_for(self.options.form, self._session)):
+        if self.options and (preview := preview_for(self.options.form)):
             return preview
         return placeholder(self.analysis.summary, "Choose the options, then press Run.")
 

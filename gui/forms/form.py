@@ -1,22 +1,19 @@
 """A form for any declaration of options."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
-from typing import Any, get_args, get_origin
+from typing import Any
 
-from PySide6.QtWidgets import QFormLayout, QWidget
+from PySide6.QtWidgets import QFormLayout, QLayout, QWidget
 
 from analysis.errors import InputError
 from analysis.options import Declared, Options, declared, parse
 from analysis.study.choices import Choices
-from gui.forms import entries, fields, lists
-from gui.forms.editor import UNSET, Editor, Scope, Source
-from gui.forms.keep import KeepEditor
+from gui.forms import fields
+from gui.forms.declarations import ASKED_OF_PASTED_GENES, NAMED, editor_for
+from gui.forms.editor import UNSET, Editor, Scope
 from gui.widgets import Fold, column, framed, label, tip
-
-_NAMED = ("cohort", "layer", "endpoint")
-_ASKED_OF_PASTED_GENES = "chosen_here"
 
 
 class Form(Editor):
@@ -44,38 +41,40 @@ class Form(Editor):
             for item in declared(model)
             if item.name not in without and (only is None or item.name in only)
         }
-        self._asked = {name for name in _NAMED if name in self.items and name not in automatic}
+        self._asked = {name for name in NAMED if name in self.items and name not in automatic}
+        nested = partial(Form, compact=True)
         self.editors = {
-            name: _editor(model, item, blank=item.optional and name not in self._asked)
+            name: editor_for(model, item, item.optional and name not in self._asked, nested)
             for name, item in self.items.items()
         }
-        self._places: dict[str, tuple[QFormLayout, int]] = {}
+        self._rows: dict[str, Callable[[bool], None]] = {}  # Each shows or hides its field.
         self._offered: dict[str, Any] | None = None
         self._on_cohort: dict[str | None, Choices] = {}
         self._settling = False
-        usual, rare = (QFormLayout(verticalSpacing=6 if compact else 12) for _ in range(2))
+        usual, rare = (QFormLayout() if compact else column(spacing=12) for _ in range(2))
         for layout in (usual, rare):
             layout.setContentsMargins(0, 0, 0, 0)
         self.fold = Fold("More options", framed(rare))
         self.setLayout(column(usual, self.fold, spacing=10))
         for item in self.items.values():
-            self._place(item, rare if item.rare else usual, compact)
+            self._place(item, rare if item.rare else usual)
             self.editors[item.name].changed.connect(self._settle)
         self.scope = Scope(choices)
         self.set_values({})
 
-    def _place(self, item: Declared, layout: QFormLayout, compact: bool) -> None:
+    def _place(self, item: Declared, layout: QLayout) -> None:
         editor = self.editors[item.name]
         (editor.focusProxy() or editor).setAccessibleName(item.label)
-        self._places[item.name] = layout, layout.rowCount()
         is_switch = isinstance(editor, fields.Switch)
-        if compact:
+        if isinstance(layout, QFormLayout):
+            self._rows[item.name] = partial(layout.setRowVisible, layout.rowCount())
             editor.setToolTip(tip(item.help))
             layout.addRow(label("" if is_switch else item.label, wrap=False), editor)
             return
         helps: list[QWidget] = [label(item.help, "muted")] if item.help else []
         parts = [editor, *helps] if is_switch else [label(item.label, "strong"), *helps, editor]
-        layout.addRow(framed(column(*parts, spacing=3)))
+        layout.addWidget(field := framed(column(*parts, spacing=3)))
+        self._rows[item.name] = field.setVisible
 
     def values(self) -> dict[str, Any]:
         """As a plan would hold them: without what is unset, or does not apply."""
@@ -114,10 +113,11 @@ class Form(Editor):
     def unanswered(self) -> list[str]:
         """The labels of the fields that still need a value."""
         answers = self._answers()
+        asked = self._asked | ({ASKED_OF_PASTED_GENES} if _are_pasted(answers) else set())
         return [
             item.label
             for name, item in self.items.items()
-            if (item.required or name in (*self._asked, _ASKED_OF_PASTED_GENES))
+            if (item.required or name in asked)
             and self._applies(item, answers)
             and not self._is_obvious(item)
             and answers[name] in UNSET
@@ -140,16 +140,17 @@ class Form(Editor):
         return {name: editor.value() for name, editor in self.editors.items()}
 
     def _applies(self, item: Declared, answers: Mapping[str, Any]) -> bool:
-        genes = answers.get("genes")
-        pasted = isinstance(genes, list) and bool(genes) and not answers.get("source")
-        return item.applies(answers) and (pasted or item.name != _ASKED_OF_PASTED_GENES)
+        if item.name == ASKED_OF_PASTED_GENES and "genes" in self.items:
+            has_list = self.items["genes"].applies(answers)
+            return item.applies(answers) and (_are_pasted(answers) or not has_list)
+        return item.applies(answers)
 
     def _is_obvious(self, item: Declared) -> bool:
         """Whether it asks for the cohort, layer or endpoint where there is only one."""
         editor = self.editors[item.name]
         return (
             item.ref is not None
-            and item.name in _NAMED
+            and item.name in NAMED
             and isinstance(editor, fields.Pick)
             and len({editor.value(), *(entry.value for entry in editor.entries)} - {None}) <= 1
             and not (item.required and editor.value() is None)
@@ -167,8 +168,7 @@ class Form(Editor):
         answers, any_rare = self._answers(), False
         for name, item in self.items.items():
             shown = self._applies(item, answers) and not self._is_obvious(item)
-            layout, position = self._places[name]
-            layout.setRowVisible(position, shown)
+            self._rows[name](shown)
             any_rare |= shown and item.rare
         self.fold.setVisible(any_rare)
         self.changed.emit()
@@ -177,7 +177,7 @@ class Form(Editor):
         names = {
             name: answers[name]
             for name, item in self.items.items()
-            if item.ref and item.ref.kind in (*_NAMED, "variable") and not item.many
+            if item.ref and item.ref.kind in (*NAMED, "variable") and not item.many
         }
         if names != self._offered:
             self._offered = names
@@ -192,86 +192,30 @@ class Form(Editor):
 
     def _propose(self) -> None:
         """A needed cohort, layer, endpoint, step or signature starts as the first one not taken."""
-        taken = [editor.value() for editor in self.editors.values()]
-        for name, item in self.items.items():
-            editor = self.editors[name]
-            if isinstance(editor, fields.Pick) and item.ref and editor.value() is None:
-                wanted = name in self._asked or (item.required and item.ref.kind != "level")
-                # Imported or prepared values is a choice that no default should make.
-                wanted &= item.ref.kind != "layer" or not any(e.detail for e in editor.entries)
-                shares = item.ref.kind == "endpoint" or name in _NAMED or name in self._cohorts
-                free = [e.value for e in editor.entries if shares or e.value not in taken]
-                if wanted and free:
-                    editor.set_value(free[0])
-                    taken.append(free[0])
+        picks = {n: e for n, e in self.editors.items() if isinstance(e, fields.Pick)}
+        for name, pick in picks.items():
+            item = self.items[name]
+            if item.ref is None or item.ref.kind == "level" or pick.value() is not None:
+                continue
+            if item.ref.kind == "layer" and any(entry.detail for entry in pick.entries):
+                continue  # Imported or prepared values: no default should make that choice.
+            taken = [
+                other.value()
+                for key, other in picks.items()
+                if self.items[key].ref == item.ref
+                and self._cohorts.get(key) == self._cohorts.get(name)
+            ]
+            free = [entry.value for entry in pick.entries if entry.value not in taken]
+            if free and (item.required or name in self._asked):
+                pick.set_value(free[0])
+
+
+def _are_pasted(answers: Mapping[str, Any]) -> bool:
+    genes = answers.get("genes")
+    return isinstance(genes, list) and bool(genes) and not answers.get("source")
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, Options):
         return value.model_dump(mode="json", exclude_defaults=True)
     return [_plain(one) for one in value] if isinstance(value, list | tuple) else value
-
-
-def _editor(model: type[Options], item: Declared, blank: bool) -> Editor:
-    kind, annotation = item.ref.kind if item.ref else "", model.model_fields[item.name].annotation
-    if kind == "keep":
-        return KeepEditor()
-    if item.type is dict:
-        return lists.Mapping(partial(_pair, annotation))
-    if isinstance(item.type, type) and issubclass(item.type, Options):
-        make = partial(Form, item.type, compact=True)
-        return lists.Rows(make) if item.many else lists.AtMostOne(make) if item.optional else make()
-    if kind == "genes":
-        if get_origin(annotation) is list:
-            return lists.Chips(fields.Pick(entries.gene_lists))
-        return fields.GenesPicker(None if item.required else "Default")
-    if not item.many:
-        return _single(item, blank)
-    if kind in _NAMED or (item.choices and item.type is None):
-        return lists.Checks(_source(item))
-    adder = _single(item, blank=False)
-    assert isinstance(adder, fields.Line | fields.Pick)
-    return lists.Chips(adder)
-
-
-def _source(item: Declared) -> Source:
-    if item.ref is None:
-        return lambda _: entries.worded(item.choices or (True, False))
-    if item.ref.kind == "level":
-        return partial(entries.levels, item.ref.of)
-    return partial(entries.named, item.ref.kind, item.ref.of)
-
-
-def _single(item: Declared, blank: bool) -> Editor:
-    kind, of = (item.ref.kind, item.ref.of) if item.ref else ("", "")
-    hint = "Type one, then press Enter" if item.many else "Default" if blank else ""
-    if kind in ("variable", "term"):
-        return fields.VariablePicker(of, described=not item.many)
-    if kind == "signature":
-        return fields.SignaturePicker("None" if blank else None)
-    if kind == "file":
-        return fields.FilePicker(of)
-    if kind == "time":
-        return fields.Time("Choose or type a time")
-    if kind == "text":
-        return fields.Text()
-    if item.type is bool and not item.optional:
-        return fields.Switch(item.label)
-    if kind or item.type in (None, bool):
-        unset = "Not answered" if item.name == _ASKED_OF_PASTED_GENES else "Default"
-        return fields.Pick(_source(item), unset if blank else None)
-    suggest = (lambda *_: entries.worded(item.choices)) if item.choices else None
-    return (fields.Number if item.type in (int, float) else fields.Line)(hint, suggest)
-
-
-def _pair(annotation: Any) -> lists.Pair:
-    """One row of a table of names and values. A variable's levels are suggested as its values."""
-    while get_origin(annotation) is not dict:
-        annotation = get_args(annotation)[0]
-    held = get_args(annotation)[1]
-    if isinstance(held, type) and issubclass(held, Options):
-        return lists.Pair(fields.Line("Name"), Form(held, compact=True))
-    key = fields.Line("Name", partial(entries.variables, "" if held is float else "group"))
-    if held in (int, float):
-        return lists.Pair(key, fields.Number("Value"))
-    return lists.Pair(key, fields.Line("Value", lambda scope, _: entries.levels("key", scope)))

@@ -13,6 +13,7 @@ from gui.tasks import TaskRunner
 from gui.widgets import button, column, label, row, scrolled, with_role
 
 PIXELS_A_POINT = 1.6
+_MOST_SHRUNK = 0.8
 _WIDEST_IN_A_PAIR = 600
 _ROOM_FOR_A_PAIR = 900
 
@@ -24,6 +25,7 @@ class Picture(QWidget):
         super().__init__()
         self.natural_width = width
         self.image: QImage | None = None
+        self.room = 10_000  # The height that can be seen without scrolling.
         policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)
         self.setSizePolicy(policy)
@@ -33,15 +35,21 @@ class Picture(QWidget):
         self.updateGeometry()
         self.update()
 
-    def heightForWidth(self, width: int) -> int:
+    def _fitted(self, width: int) -> tuple[int, int]:
+        """Shrunk to be seen whole, as long as its lettering stays readable."""
         shape = self.image.height() / self.image.width() if self.image else 0.6
-        return round(min(width, self.natural_width) * shape)
+        whole = max(self.room / shape, _MOST_SHRUNK * self.natural_width)
+        width = round(min(width, self.natural_width, whole))
+        return width, round(width * shape)
+
+    def heightForWidth(self, width: int) -> int:
+        return self._fitted(width)[1]
 
     def sizeHint(self) -> QSize:
         return QSize(self.natural_width, 60)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        width, height = min(self.width(), self.natural_width), self.heightForWidth(self.width())
+        width, height = self._fitted(self.width())
         with QPainter(self) as painter:
             if self.image is None:
                 painter.setPen(theme.colour("faint"))
@@ -115,6 +123,9 @@ class FigureList(QWidget):
         )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        for card in self.cards:
+            card.picture.room = self.height() - 60
+            card.picture.updateGeometry()
         across = self.width() >= _ROOM_FOR_A_PAIR
         for line in self._lines:
             line.setDirection(line.Direction.LeftToRight if across else line.Direction.TopToBottom)
