@@ -1,6 +1,7 @@
 """What a form's pickers can offer for one step. Quick: it reads no measurements."""
 
 from functools import cached_property
+from itertools import takewhile
 
 import pandas as pd
 
@@ -24,10 +25,7 @@ class Choices:
         self._name = cohort or next(iter(self.cohorts), "")
         assembled = study.assembled(self._name)
         self.cohort: Cohort | None = assembled.cohort if assembled else None
-        steps = list(study.plan.steps.values())
-        self._earlier = (
-            steps[: list(study.plan.steps).index(step_id)] if step_id in study.plan.steps else steps
-        )
+        self._earlier = list(takewhile(lambda step: step.id != step_id, study.plan.steps.values()))
 
     def on(self, cohort: str | None) -> "Choices":
         """The same step's choices on another cohort."""
@@ -104,7 +102,7 @@ class Choices:
 
     def gene_lists(self) -> dict[str, str]:
         """From each reference to its description."""
-        lists = {}
+        lists: dict[str, str] = {}
         for step in self._giving("genes"):
             title = step.title or step.analysis.title
             found = self._outputs(step).genes

@@ -12,7 +12,7 @@ from analysis.options import Options, Ref, option
 from analysis.steps.frame.analysis import Step
 from analysis.study.study import Study
 
-_UNSET = (None, [], {}, "")
+_UNSET: tuple[Any, ...] = (None, [], {}, "")
 
 
 class Question(Options):

@@ -35,7 +35,10 @@ _STARTS = {"pdf": b"%PDF-", "png": b"\x89PNG", "svg": b"<?xml", "tiff": b"II*"}
 def self_test(progress: Progress) -> Report:
     rows = []
     with tempfile.TemporaryDirectory(prefix="prognomics-") as scratch:
-        families = {**FAMILIES, "Files": partial(_files, Path(scratch), progress.silent())}
+        families: dict[str, Callable[[], Iterator[Answer]]] = {
+            **FAMILIES,
+            "Files": partial(_files, Path(scratch), progress.silent()),
+        }
         for number, (family, answers) in enumerate(families.items()):
             progress.report(number / len(families), family)
             rows += [(family, *row) for row in _outcomes(answers)]

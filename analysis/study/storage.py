@@ -119,7 +119,9 @@ def _read_source(project: Project, name: str) -> Source:
     record = json.loads(project.get("source", name))
     if "table" in record:
         return Source(_table_from(record["table"]), record["hashes"])
-    plain = {k: tuple(v) if isinstance(v, list) else v for k, v in record["matrix"].items()}
+    plain: dict[str, Any] = {
+        k: tuple(v) if isinstance(v, list) else v for k, v in record["matrix"].items()
+    }
     plain["sample_table"] = plain["sample_table"] and _table_from(plain["sample_table"])
     values = StoredValues(
         project, name, (len(plain["features"]), len(plain["samples"])), record["rows"]

@@ -168,7 +168,8 @@ class Study:
         return section.result if section else None
 
     def _fingerprint(self, plan: Plan, step_id: str) -> str:
-        step, parts, cohorts = plan.steps[step_id], [], set()
+        step, parts = plan.steps[step_id], []
+        cohorts: set[str] = set()
         for one in (*upstream(step, plan.steps), step):
             cohort = [one.options.cohort] if one.options.cohort else list(plan.cohorts)
             cohorts.update(cohort, one.named("cohort"))
@@ -225,7 +226,7 @@ class Study:
             return self.run(progress, wanted & self.plan.steps.keys(), on_finished)
         for step in steps:
             self._attach(plan.files_of(step))
-        fingerprints = {step.id: self._fingerprint(plan, step.id) for step in steps}
+        fingerprints = {step_id: self._fingerprint(plan, step_id) for step_id in plan.steps}
         kept = {
             k: f
             for k, f in self._contents.results.copy().items()

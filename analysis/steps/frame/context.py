@@ -1,6 +1,7 @@
 """All that a step can see: its patients, what its options name, its seed and its progress."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -122,7 +123,15 @@ class Context:
         built_in = built_in_signatures()
         if reference not in built_in and not Path(reference).suffix:
             raise unknown("signature", reference, built_in)
-        return load_signature(built_in.get(reference) or self.file(reference))
+        signature = load_signature(built_in.get(reference) or self.file(reference))
+        for step_id, outputs in self.chain.outputs.items():
+            is_its_file = (outputs.signature or {}).get("hash") == signature.hash
+            if is_its_file and not set(self.everyone.patients).isdisjoint(outputs.saw):
+                raise InputError(
+                    f"The step '{step_id}' built this signature on some of these patients. Choose "
+                    "that step as the signature, so that they are not taken for new ones."
+                )
+        return signature
 
     def recipe(self, layer: str | None) -> Recipe:
         """How a layer was made; an imported one has no transforms."""
@@ -196,7 +205,7 @@ class Context:
         saw = {patient for step in self.upstream for patient in self.chain.outputs[step.id].saw}
         if self.step.learns == "outcomes":
             saw.update(*(cohort.patients for cohort in (self.cohort, *self.other_cohorts.values())))
-        return Outputs(**vars(outputs) | {"saw": tuple(sorted(saw))})
+        return replace(outputs, saw=tuple(sorted(saw)))
 
     def check_layer_is_named(self) -> None:
         """After a `prepare` step, leaving out `layer` would silently skip the preparation."""
