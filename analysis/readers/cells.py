@@ -53,8 +53,9 @@ _ASCII_FORMS = {0x2212: "-", **{code: chr(code - 0xFEE0) for code in range(0xFF0
 
 def is_number(cell: str) -> bool:
     """Whether it is a number under either decimal mark."""
-    cell = _in_ascii(cell)
-    return any(form.fullmatch(cell) for form in _WRITTEN.values())
+    if _PLAIN.fullmatch(cell):
+        return True
+    return any(form.fullmatch(_in_ascii(cell)) for form in _WRITTEN.values())
 
 
 def is_missing(cell: str) -> bool:

@@ -1,7 +1,6 @@
 """A table of patients or samples, as tidy text under its IDs."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import chain
@@ -90,7 +89,7 @@ def clinical_table(
     notation: Notation,
     repairs: Sequence[str] = (),
 ) -> ClinicalTable:
-    """Cells with one spelling for numbers, for missing values and for each category."""
+    """Cells with one spelling for numbers and one for missing values."""
     log, tidied = list(repairs), {}
     markers: Counter[str] = Counter()
     for name, cells in columns.items():
@@ -119,13 +118,6 @@ def _meanings(
         if example := next((cell for cell in numbers if plain[cell] != cell), None):
             log.append(f"In '{name}', numbers such as {example} were read as {plain[example]}.")
         return dict.fromkeys(counts) | {cell: cell for cell in filled} | plain
-    usual: dict[str, str] = {}
-    for cell in sorted(filled, key=lambda cell: (-counts[cell], cell)):
-        if len(cell) > 2:  # Aa and AA are different genotypes.
-            key = unicodedata.normalize("NFKC", cell).casefold().removesuffix(".")
-            meaning[cell] = usual.setdefault(key, cell)
-    if changed := [f"'{cell}' as '{meaning[cell]}'" for cell in filled if meaning[cell] != cell]:
-        log.append(f"In '{name}', read {listed(changed)}.")
     return meaning
 
 

@@ -14,9 +14,7 @@ from analysis.readers.cells import Notation
 UNREAD = np.inf
 """Stands, among quickly read numbers, for a cell whose text has to be looked at."""
 
-_HEAD_ROWS = 300
-_HEAD_CELLS = 10_000
-_FEWEST_HEAD_ROWS = 40
+_ENOUGH_HEAD = ((300, 0), (40, 10_000), (8, 300_000))  # Rows and cells: fewer rows, the wider.
 
 
 class Row(NamedTuple):
@@ -75,7 +73,6 @@ class Grid(ABC):
         for row in self.rows():
             rows.append(row)
             size += len(row.cells)
-            enough = len(rows) >= _FEWEST_HEAD_ROWS and size > _HEAD_CELLS
-            if enough or len(rows) >= _HEAD_ROWS or size > 300 * _HEAD_CELLS:
+            if any(len(rows) >= count and size > cells for count, cells in _ENOUGH_HEAD):
                 break
         return rows

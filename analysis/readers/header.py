@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from analysis.errors import InputError
 from analysis.readers.cells import is_missing, is_number
 from analysis.readers.grid import Grid, Row
-from analysis.readers.vocabulary import feature_like, names_ids
+from analysis.readers.vocabulary import feature_like, names_ids, words
 
 _MOST_JUDGED_COLUMNS = 60
 
@@ -177,7 +177,10 @@ def _aligned(
         # Once such a file has been through a spreadsheet, only its first name gives it away.
         alike = len({re.sub(r"\d+", "9", name) for name in names[first : first + 2]}) == 1
         genes = all(feature_like(names[first : first + 2]))
-        if names[first] and ((is_text and len(names) == last) or alike or genes):
+        # Over "EGFR,1,5", the header "gene,P1" is not short: the rows have a cell too many.
+        short = is_text and len(names) == last
+        short &= not (words(names[first]) in ("gene", "symbol") and first + 1 in shape.numeric)
+        if names[first] and (short or alike or genes):
             moved = "The header was one cell short, as R writes it; the first column has no name."
             return [*names[:first], "", *names[first:last]], [moved]
     return names + [""] * (shape.width - len(names)), []

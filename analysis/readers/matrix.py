@@ -117,6 +117,11 @@ def _header_fields(
 
 def finish(draft: Draft, spec: MatrixFile, gene_of: Mapping[str, str]) -> Matrix:
     """Mend gene names, map probes through `gene_of`, and make every name unique."""
+    if np.isnan(np.fmax.reduce(draft.values, axis=None)):
+        raise InputError(
+            f"{draft.place} has no values. If its cells are formulas, open it in a spreadsheet "
+            "and save it again."
+        )
     features, repairs = repair_dates(draft.features, spec.date_genes, draft.place)
     repairs = [*draft.repairs, *repairs]
     samples, values, fields = _unique_samples(draft, spec.duplicate_samples, repairs)

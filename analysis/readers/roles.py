@@ -45,6 +45,7 @@ MEASURES: dict[str, tuple[str | None, str | None]] = {
     "reads_per_million_miRNA_mapped": ("linear", "cpm"),
 }
 _MEASURED = re.compile(r"[<>≤≥] ?[\d.,]+|-?\d+[.,]\d+")
+_MAYBE_DATE = re.compile(r"\d|[A-Z][a-z]{2}-\d")
 _PANEL = 200  # Up to this many columns, each heading is judged by itself.
 
 
@@ -162,12 +163,17 @@ def _is_clinical(name: str) -> bool:
 
 def _gene_columns(table: Table, numbers: list[int]) -> list[int]:
     """A lab's sheet may hold age and follow-up beside its genes."""
-    names = [table.names[i] for i in numbers]
-    return [
+    likeness = dict(zip(numbers, feature_like([table.names[i] for i in numbers]), strict=True))
+    columns = [
         i
-        for i, name, like in zip(numbers, names, feature_like(names), strict=True)
-        if like == 1 or not (_is_clinical(name) or names_ids(name) or _is_annotation(table, i))
+        for i, name in ((i, table.names[i]) for i in numbers)
+        if likeness[i] == 1
+        or not (_is_clinical(name) or names_ids(name) or _is_annotation(table, i))
     ]
+    # On such a sheet an unknown heading is a laboratory value, which must not be logged as a gene.
+    genes = [i for i in columns if likeness[i] or _MAYBE_DATE.match(table.names[i])]
+    mixed = len(table.names) <= _PANEL and any(map(_is_clinical, table.names))
+    return genes if mixed and 2 * len(genes) >= len(columns) else columns
 
 
 def _one_measure(table: Table, columns: list[int], wanted: str | None) -> tuple[list[int], str]:

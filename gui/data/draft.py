@@ -134,12 +134,11 @@ def take_in(draft: Draft, progress: Progress) -> tuple[Draft, list[str]]:
         if not (wanted := _wanted(path, tables)):
             refusals.append(tables[0].reason)
         for table in wanted:
-            values = {"file": str(path), "sheet": table.sheet, **table.proposed}
-            if (str(path), table.sheet) in (
-                (v["file"], v.get("sheet")) for v in draft.files.values()
-            ):
-                continue
-            draft = draft.adding(table.kind == "matrix", values)
+            is_layer = table.kind == "matrix"
+            held = ((k[0] == "layers", v["file"], v.get("sheet")) for k, v in draft.files.items())
+            if (is_layer, str(path), table.sheet) not in held:
+                values = {"file": str(path), "sheet": table.sheet, **table.proposed}
+                draft = draft.adding(is_layer, values)
     return draft, refusals
 
 

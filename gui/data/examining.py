@@ -147,7 +147,7 @@ def _counts(name: str, values: dict[str, Any], assembled: Assembled) -> str:
     events, longest = int(survival.event.sum()), float(np.max(survival.time[usable]))
     years = longest * DAYS[spec.unit] / DAYS["years"]
     in_years = "" if spec.unit == "years" else f", which is {years:.1f} years"
-    unusable = f" {(~usable).sum():,} have no usable follow-up." if not usable.all() else ""
+    unusable = f" No usable follow-up for {(~usable).sum():,}." if not usable.all() else ""
     return (
         f"{events:,} samples with the event and {usable.sum() - events:,} without.{unusable} "
         f"The longest follow-up is {number_text(longest)} {spec.unit}{in_years}."

@@ -70,7 +70,9 @@ class FilePanel(Panel):
         options.setFixedWidth(400)
         shown = column(self.cells, self._repairs)
         shown.setStretch(0, 1)
-        self.setLayout(column(heading, self.problem, self._asking, row(options, shown, spacing=14)))
+        whole = column(heading, self.problem, self._asking)
+        whole.addLayout(row(options, shown, spacing=14), 1)
+        self.setLayout(whole)
 
     def fill(self, outcome: Outcome) -> None:
         values, preview = outcome.draft.files[self.key], outcome.previews.get(self.key, Preview())

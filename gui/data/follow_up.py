@@ -27,6 +27,7 @@ _MEANINGS = [
 _USUAL = {"time": "Time", "unit": "Unit of time", "event": "Status"}
 _FURTHER = {"last_contact": "Last contact", "start": "Start date", "date_order": "Dates are"}
 _ORDERS = [Entry("day-first", "Day first (24/03/2015)"), Entry("month-first", "Month first")]
+_BLANKS = {"event": "None", "last_contact": "None", "start": "None", "date_order": "As they show"}
 _MOST_STATUSES = 12
 
 
@@ -38,7 +39,7 @@ class EndpointCard(QFrame):
         self._values: Values = {}
         self._table, self._filling = pd.DataFrame(), False
         self.picks = {
-            option: Listed(words, blank=None if option in ("time", "unit") else "None")
+            option: Listed(words, blank=_BLANKS.get(option))
             for option, words in (_USUAL | _FURTHER).items()
         }
         usual, further, self._statuses = (QFormLayout(verticalSpacing=6) for _ in range(3))

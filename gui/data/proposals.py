@@ -94,6 +94,7 @@ def _candidates(text: pd.DataFrame) -> Iterator[tuple[str, dict[str, Any]]]:
     timed = [c for c in text if _says(c, _TIME) and not _says(c, _NO_TIME)]
     times = [c for c in timed if numbers_in(text[c]).nunique() > 2]
     statuses = [c for c in text if 1 <= text[c].nunique() <= 4 and c not in times]
+    statuses = [c for c in statuses if not _says(c, "date|days")]
     vital = first([c for c in statuses if _endpoint_of(c) in ("", "os")], _STATUS)
     for name in _ENDPOINTS:
         time = first(times, name)

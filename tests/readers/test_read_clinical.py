@@ -23,7 +23,7 @@ SAME = {
     "described": "#Patient,Age,Site,Days\n#STRING,NUMBER,STRING,NUMBER\n" + CLEAN,
     "total": CLEAN + "Total,116,,1627.5\n",
     "marker": CLEAN.replace(",,", ",[Not Available],"),
-    "another case": CLEAN.replace("Lyon,340", " lyon. ,340"),
+    "spaces": CLEAN.replace("Lyon,340", " Lyon ,340"),
     "an exact copy of a row": CLEAN + "7,61,Lyon,340\n",
     "workbook": [
         HEADER.strip().split(","),

@@ -182,6 +182,8 @@ def test_one_gene_on_several_rows(files, rule, merged):
         ("P1,P2\n1.5,2.5\n3.5,4.5\n", "no column that names its rows"),
         ("gene,P1,,P3\n" + BODY, "column 3 holds numbers and has no heading"),
         (HEADER, "no data"),
+        ("gene,P1\nEGFR,1,5\nTP53,2,25\n", "has no heading"),
+        (HEADER + "EGFR,,,\nTP53,NA,,\n", "has no values"),
         ("", "is empty"),
         ("Dear colleague\n", "table|no data"),
         (bytes(range(256)) * 9, "not a table"),
@@ -230,10 +232,10 @@ def test_a_date_that_stands_for_two_genes_is_asked_about_each_time(files):
 
 def test_clinical_fields_beside_the_genes(files):
     matrix = files.matrix(
-        "patient,Age,sex,OS,EGFR,TP53,MET\nA1,50,F,12.5,1,2,3\nA2,61,M,NA,4,5,6\n"
+        "patient,Age,sex,WBC,EGFR,TP53,MET\nA1,50,F,12.5,1,2,3\nA2,61,M,NA,4,5,6\n"
     )
     assert (matrix.features, matrix.samples) == (("EGFR", "TP53", "MET"), ("A1", "A2"))
-    assert matrix.sample_table.frame.loc["A2"].to_dict() == {"Age": "61", "sex": "M", "OS": None}
+    assert matrix.sample_table.frame.loc["A2"].to_dict() == {"Age": "61", "sex": "M", "WBC": None}
 
 
 def test_a_line_of_groups_under_the_header_is_kept(files):
