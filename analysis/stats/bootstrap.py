@@ -51,9 +51,9 @@ def bootstrap(
 ) -> Bootstrap:
     """Resample `rows` rows. `statistic` takes each row's weight and gives one or more numbers.
 
-    The weight is how often the row was drawn, so that sorting can be done once beforehand;
-    `drawn_rows` turns weights into indices. Each of the `strata` keeps its size. Rows with the
-    same value of `patients` are drawn together, in the stratum of the first of them.
+    The weight is how often the row was drawn, so that sorting can be done once beforehand.
+    Each of the `strata` keeps its size. Rows with the same value of `patients` are drawn together,
+    in the stratum of the first of them.
     """
     labels = np.arange(rows) if patients is None else np.asarray(patients)
     _, first, owner = np.unique(labels, return_index=True, return_inverse=True)
@@ -73,8 +73,3 @@ def bootstrap(
 
     estimates = measure(np.ones(rows))
     return Bootstrap(estimates, np.concatenate(spread(batch, range(0, resamples, _BATCH), watch)))
-
-
-def drawn_rows(weights: np.ndarray) -> np.ndarray:
-    """The rows of a resample, each as often as it was drawn."""
-    return np.repeat(np.arange(len(weights)), weights.astype(np.intp))

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import ndtri
 
-from analysis.stats.bootstrap import bootstrap, drawn_rows
+from analysis.stats.bootstrap import bootstrap
 from analysis.stats.classification import Confusion, classification, predictive_values
 from analysis.stats.intervals import proportion
 from analysis.stats.roc import auc, auc_limits, compare_aucs, delong, roc_curve
@@ -81,7 +81,7 @@ def test_mcc_and_predictive_value_intervals_cover():
 
 
 def test_bootstrap_of_a_mean_has_its_standard_error():
-    result = bootstrap(lambda weights: A[drawn_rows(weights)].mean(), len(A), seed=1)
+    result = bootstrap(lambda weights: np.average(A, weights=weights), len(A), seed=1)
     assert_allclose(result.se(), A.std() / len(A) ** 0.5, 0.05)
     assert result.interval().low < A.mean() == result.interval().estimate < result.interval().high
 
