@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby
+
+import numpy as np
 
 from analysis.report import lettering
 from analysis.report.elements import TEXT_WIDTH, Grid
@@ -12,7 +14,9 @@ from analysis.results.tables import Table
 PADDING = 4.0  # Each side of a cell, in points.
 _MOST_ROWS, _FIRST_ROWS = 60, 20
 _MOST_PARTS, _MOST_COLUMNS = 3, 60
-_MOST_LETTERS = 320
+_LETTERS_A_COLUMN = 9000  # Shared among its cells: a short table can hold a whole formula.
+_LETTERS_A_CELL = (320, 1500)
+_LONGEST_RUN = 8
 _SIZES = (8.5, 8.0, 7.5, 7.0)
 _LONGEST_WORD = 24  # The documents break longer ones anywhere.
 
@@ -62,10 +66,11 @@ def table_grids(table: Table, label: str, sheet: str) -> list[Grid]:
     texts = {name: [table.text(name, value) for value in shown[name]] for name in _order(shown)}
     for name in list(texts)[:1]:
         texts[name] = _unrepeated(texts[name]) if table.column(name).kind == "text" else texts[name]
+    letters = int(np.clip(_LETTERS_A_COLUMN / max(len(shown), 1), *_LETTERS_A_CELL))
     columns = [
         _Column.of(
             table.column(name).label,
-            [cut_short(cell, _MOST_LETTERS) for cell in cells],
+            [cut_short(cell, letters) for cell in cells],
             table.column(name).kind != "text",
         )
         for name, cells in texts.items()
@@ -77,7 +82,7 @@ def table_grids(table: Table, label: str, sheet: str) -> list[Grid]:
         "Some columns are left out.": len(parts) > _MOST_PARTS
         or table.frame.shape[1] > _MOST_COLUMNS,
         "Long cells are cut short.": any(
-            len(cell) > _MOST_LETTERS for cells in texts.values() for cell in cells
+            len(cell) > letters for cells in texts.values() for cell in cells
         ),
     }
     said = [words for words, applies in cuts.items() if applies]
@@ -105,8 +110,13 @@ def _order(names: Iterable[str]) -> list[str]:
 
 
 def _unrepeated(cells: list[str]) -> list[str]:
-    """A name that heads several rows stands only on the first."""
-    return ["" if cell == above else cell for above, cell in pairwise(["", *cells])]
+    """A name that heads a few rows stands only on the first. A long run may cross a page."""
+    runs = [list(run) for _, run in groupby(cells)]
+    return [
+        "" if place and len(run) <= _LONGEST_RUN else cell
+        for run in runs
+        for place, cell in enumerate(run)
+    ]
 
 
 def _needed(columns: Sequence[_Column], size: float) -> float:

@@ -48,7 +48,9 @@
   text(size: 8.5pt, led(it.label, it.caption))
 })
 
-#let tabular(it) = block(breakable: it.rows.len() > 8, above: 15pt, below: 15pt, {
+#let is-long(rows) = rows.len() > 8 or rows.flatten().sum(default: "").len() > 1500
+
+#let tabular(it) = block(breakable: is-long(it.rows), above: 15pt, below: 15pt, {
   if it.label != "" { block(sticky: true, below: 6pt, text(size: 8.5pt, strong(it.label))) }
   set text(size: it.size * 1pt)
   set par(leading: 0.45em)

@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtWidgets import QApplication
 
 from analysis.results.figures import Axis, Figure, Plot, Points, Style
 from analysis.results.result import Marker, Result
@@ -55,14 +54,14 @@ def test_only_what_can_be_explored_is_offered():
 
 
 def test_dragging_the_cut_off_moves_the_groups_and_the_calls(qtbot):
-    values = np.arange(100.0)
+    values = np.r_[0:75.0, 95:120.0]  # The gap is a target that a pixel either way cannot miss.
     marker = Marker("<b>", values, 49.5, 200 - values, np.ones(100), "days", 1.0 * (values >= 50))
     explorer = opened(qtbot, marker=marker)
     assert "High: n = 50" in explorer.survival_words.text()
     assert "corrected p" in explorer.survival_words.text()
     assert "Sensitivity 100.0%" in explorer.class_words.text()
     view = explorer.line.getViewBox()
-    drag(qtbot, explorer, pixel(explorer, view, 49.5, 2), pixel(explorer, view, 74.5, 2))
+    drag(qtbot, explorer, pixel(explorer, view, 49.5, 2), pixel(explorer, view, 85, 2))
     assert "High: n = 25" in explorer.survival_words.text()
     assert "Sensitivity 50.0%" in explorer.class_words.text()
     qtbot.keyClick(explorer.slider, Qt.Key.Key_Home)
@@ -109,7 +108,7 @@ def test_an_open_explorer_follows_the_theme(qtbot):
     explorer = opened(qtbot, Plot((DIAGONAL,), Axis(), Axis(), points_are="genes"))
     lightness = []
     for choice in ("dark", "light"):
-        theme.apply(QApplication.instance(), choice)
+        theme.apply(choice)
         qtbot.wait(1)
         lightness.append(explorer.canvas.backgroundBrush().color().lightness())
     assert lightness[0] < 60 and lightness[1] > 240

@@ -1,6 +1,8 @@
+import ast
 import json
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import docx
 import numpy as np
@@ -12,12 +14,14 @@ from hypothesis import strategies as st
 from pypdf import PdfReader
 from python_calamine import load_workbook
 
+import analysis
 from analysis.errors import InputError
 from analysis.report import export, workbook
 from analysis.report.elements import TEXT_WIDTH
 from analysis.report.grids import table_grids
 from analysis.report.look import RESEARCH_USE, SIMULATED, plain
 from analysis.report.names import file_stems, sheet_names
+from analysis.report.outline import bibliography
 from analysis.report.patient_pages import score_text
 from analysis.results.tables import Table
 from analysis.work import CancelledError, Progress
@@ -211,3 +215,16 @@ def test_a_step_with_no_patients_has_no_pages(tmp_path):
     section = replace(REPORT.steps[0], result=REPORT.cohorts[0].result)
     with pytest.raises(InputError, match="scored no patients"):
         export.write_patient_pages(section, tmp_path)
+
+
+def test_every_work_that_an_analysis_cites_is_in_the_bibliography():
+    cited = {
+        key.value
+        for path in Path(analysis.__file__).parent.rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text("utf-8")))
+        if isinstance(node, ast.keyword) and node.arg == "references"
+        for key in getattr(node.value, "elts", ())
+        if isinstance(key, ast.Constant)
+    }
+    assert len(cited) > 5
+    assert cited - set(bibliography()) == set()
