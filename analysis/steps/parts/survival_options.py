@@ -46,10 +46,14 @@ _PARTS = {"median": 2, "tertiles": 3, "quartiles": 4}
 
 
 def followed_from(
-    context: Context, variables: Iterable[str], landmark: float | None
+    context: Context,
+    variables: Iterable[str],
+    landmark: float | None,
+    layers: Iterable[str] = (),
+    positive: bool = False,
 ) -> tuple[Cohort, Survival]:
     """`context.survival`, without those whose follow-up ended by the landmark."""
-    cohort, survival = context.survival(variables)
+    cohort, survival = context.survival(variables, layers, positive)
     if landmark is not None:
         survival.check_horizon(landmark)
         reason = f"Follow-up ended by the landmark ({landmark:g} {survival.unit})"

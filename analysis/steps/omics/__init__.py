@@ -1,0 +1,1 @@
+"""What `multi-omic` and `compare-layers` are made of."""

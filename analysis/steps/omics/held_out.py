@@ -1,0 +1,58 @@
+"""Models judged on the same held-out patients, and what layers gain over the clinical variables."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from analysis.models.folds import Folds, make_folds
+from analysis.models.resampling import OutOfFold
+from analysis.results.tables import p_words
+from analysis.stats.gibbs import FoldFits, fit_folds
+from analysis.stats.inference import Estimate
+from analysis.steps.omics.material import Material, Terms
+from analysis.work import Progress, derive_seed
+
+FOLD_SWEEPS = 2000
+METHODS = (
+    "Each fold's fit, its priors included, saw no held-out outcome. The kernels, and any "
+    "preparation of the layers, see no outcome and were built once on all patients. Only pairs "
+    "within a fold were compared. Standard errors come from the patients' influence (the "
+    "infinitesimal jackknife), times √2 for a difference between models, since each patient is "
+    "both tested and trained on."
+)
+
+
+def folds_of(material: Material, count: int, repeats: int, seed: int) -> Folds:
+    strata = [material.survival.event]
+    return make_folds(material.cohort.patients, count, seed, strata=strata, repeats=repeats)
+
+
+def predicted(
+    material: Material, terms: Terms, folds: Folds, sweeps: int, progress: Progress
+) -> tuple[OutOfFold, FoldFits]:
+    train = np.array([fold.train for fold in folds.each])
+    seed = derive_seed(folds.seed, "folds", *terms.clinical, "", *terms.layers)
+    fits = fit_folds(material.model(terms), train, seed, sweeps, progress)
+    return OutOfFold.of(folds, list(-fits.log_time)), fits
+
+
+def gain(model: Estimate, baseline: Estimate) -> Estimate:
+    """The paired difference, with twice the jackknife's variance.
+
+    The jackknife takes the scores as given. Where a layer is noise, patient i's outcome moves j's
+    score just as j's moves i's, so each pair's chance agreement counts twice.
+    """
+    difference = model - baseline
+    return replace(difference, influence=np.sqrt(2) * difference.influence)
+
+
+def estimate_cells(found: Estimate) -> dict[str, float]:
+    low, high = (found.low, found.high) if found.se > 0 else (np.nan, np.nan)
+    return {"estimate": found.value, "low": low, "high": high}
+
+
+def gain_words(row: Mapping[str, float] | pd.Series, p: str = "p") -> str:
+    limits = "" if np.isnan(row["low"]) else f", 95% CI {row['low']:+.3f} to {row['high']:+.3f}"
+    return f"{row['estimate']:+.3f}{limits}, {p_words(row[p])}".replace("-0.", "−0.")

@@ -1,0 +1,175 @@
+"""The patients, clinical design and kernels that every multi-omic model of a step shares."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from pydantic import model_validator
+
+from analysis.data.cohort import Cohort
+from analysis.data.layer import Layer
+from analysis.data.survival import Survival
+from analysis.errors import InputError, listed
+from analysis.options import LayerRef, Time, VariableRef, option
+from analysis.stats.gibbs_chains import Kernel, LogNormalModel
+from analysis.stats.pca import gram_matrix
+from analysis.steps.frame.analysis import SurvivalOptions
+from analysis.steps.frame.context import Context
+from analysis.steps.parts.added_value import and_words
+from analysis.steps.parts.design import Design, design_of
+from analysis.steps.parts.survival_options import followed_from
+from analysis.work import Progress, require_memory
+
+RESIDUAL = "residual"
+REFERENCES = ("bernal-rubio-2018", "perez-2014")
+_FEWEST_PATIENTS, _FEWEST_EVENTS, _FEW_EVENTS = 10, 3, 30
+_TREATMENT = re.compile(r"temozolomide|tmz|bevacizumab|chemo|radiat|therap|treat|adjuvant", re.I)
+
+
+class OmicOptions(SurvivalOptions):
+    layers: list[LayerRef] = option(
+        ..., "Layers", "Patients need to have been measured in all of them.", min_length=1
+    )
+    covariates: list[VariableRef] = option(
+        [], "Clinical variables", "What is known at diagnosis, such as age and grade."
+    )
+    treatments: list[VariableRef] = option(
+        [], "Treatments", "Clinical variables decided after diagnosis. They need a landmark time."
+    )
+    landmark: Time | None = option(
+        None,
+        "Landmark time",
+        "A time by which the treatments had started. Only patients still followed then are used, "
+        "and their time counts from it.",
+    )
+
+    @model_validator(mode="after")
+    def _sound(self) -> Self:
+        if len(set(self.layers)) < len(self.layers):
+            raise ValueError("a layer is named twice")
+        if RESIDUAL in self.layers:
+            raise ValueError(f"'{RESIDUAL}' names a row of the results. Rename that layer")
+        if self.treatments and self.landmark is None:
+            raise ValueError(
+                f"a patient has to live long enough to be given {and_words(self.treatments)}, "
+                "which makes any treatment look protective. Set 'landmark' to a time by which "
+                "treatment had started"
+            )
+        return self
+
+    @property
+    def clinical(self) -> list[str]:
+        return list(dict.fromkeys([*self.covariates, *self.treatments]))
+
+
+@dataclass(frozen=True)
+class Terms:
+    """One model: which clinical variables and layers it has."""
+
+    clinical: tuple[str, ...] = ()
+    layers: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    """Patients are in order of ID, so that the order of the files' rows changes no draw."""
+
+    cohort: Cohort
+    survival: Survival
+    landmark: float
+    design: Design
+    kernels: dict[str, Kernel]
+    features: dict[str, int]  # How many of each layer's vary.
+
+    @classmethod
+    def of(cls, context: Context, options: OmicOptions, progress: Progress) -> "Material":
+        cohort, survival = followed_from(
+            context, options.clinical, options.landmark, options.layers, positive=True
+        )
+        order = np.argsort(cohort.patients.astype(str), kind="stable")
+        cohort, survival = cohort.take(order), survival.take(order)
+        _check_size(survival, len(options.layers))
+        design = design_of(cohort, options.clinical)
+        if len(design.columns) >= survival.event.sum():
+            raise InputError(
+                f"The clinical variables have {len(design.columns)} coefficients, and there are "
+                f"{survival.event.sum()} events. Use fewer variables, or merge their levels."
+            )
+        kernels, features, count = {}, {}, len(options.layers)
+        for at, name in enumerate(options.layers):
+            part = progress.part(at / count, (at + 1) / count, f"Comparing the patients in {name}")
+            gram = gram_matrix(reported_blocks(cohort.layer(name), part), part)
+            if not gram.features:
+                raise InputError(f"No feature of '{name}' varies in these patients. Leave it out.")
+            kernels[name], features[name] = Kernel.of(gram.matrix), gram.features
+        return cls(cohort, survival, options.landmark or 0.0, design, kernels, features)
+
+    @property
+    def everything(self) -> Terms:
+        return Terms(tuple(term.name for term in self.design.terms), tuple(self.kernels))
+
+    def model(self, terms: Terms) -> LogNormalModel:
+        design = self.design.only(t for t in self.design.terms if t.name in terms.clinical)
+        kernels = [self.kernels[name] for name in terms.layers]
+        log_time = np.log(self.survival.time - self.landmark)
+        return LogNormalModel(log_time, self.survival.event, design.x, kernels)
+
+    @property
+    def patients_words(self) -> str:
+        return f"{len(self.cohort):,} patients ({self.survival.event.sum():,} events)"
+
+    def methods(self) -> str:
+        unit, clinical = self.survival.unit, self.everything.clinical
+        layers = [f"{name} ({count:,} features)" for name, count in self.features.items()]
+        fixed = f"{and_words(clinical)} as fixed effects and " if clinical else ""
+        landmark = (
+            f" Only patients followed beyond a landmark of {self.landmark:g} {unit} were used, "
+            "with time counted from it."
+        )
+        return (
+            f"In {self.patients_words}, log time in {unit} was modelled as normal with right "
+            f"censoring, with {fixed}one random effect for each layer: {and_words(layers)}."
+            f"{landmark * bool(self.landmark)} A layer's kernel was ZZᵀ of its z-scored features "
+            "(missing values at the mean) over its mean diagonal. The priors were BGLR's defaults: "
+            "flat for fixed effects, and scaled inverse chi-square (5 df, R² = 0.5) for variances."
+        )
+
+    def notes(self) -> list[str]:
+        notes, events = [], self.survival.event.sum()
+        if events < _FEW_EVENTS:
+            notes.append(f"With {events} events, the variances mostly repeat their priors.")
+        if self.survival.competing.any():
+            notes.append("Competing events count as censored, so survival is as if they were not.")
+        if idle := [term.name for term in self.design.terms if not np.ptp(term.values, 0).any()]:
+            notes.append(f"The same in all these patients, so of no effect: {listed(idle)}.")
+        named = [name for name in self.everything.clinical if _TREATMENT.search(name)]
+        if named and not self.landmark:
+            notes.append(
+                f"If {and_words(named)} was decided after diagnosis, only those who lived long "
+                "enough could have it, which flatters every model with it. Name it under "
+                "Treatments and set a landmark time."
+            )
+        return notes
+
+
+def reported_blocks(layer: Layer, progress: Progress) -> Iterator[np.ndarray]:
+    for span in layer.spans():
+        progress.report(span.start / len(layer.features))
+        yield layer.log2(span)
+
+
+def _check_size(survival: Survival, layers: int) -> None:
+    patients, events = len(survival.time), len(np.unique(survival.time[survival.event]))
+    if patients < _FEWEST_PATIENTS or events < _FEWEST_EVENTS:
+        raise InputError(
+            f"{patients} patients have all these layers and variables, with events at {events} "
+            f"different times. The model needs {_FEWEST_PATIENTS} and {_FEWEST_EVENTS} at the very "
+            "least. Leave out the layer or variable that most patients lack."
+        )
+    require_memory(
+        (12 * layers + 40) * patients**2,
+        f"Kernels of {layers} layers on {patients:,} patients",
+        "Use fewer layers or patients.",
+    )
