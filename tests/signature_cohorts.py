@@ -14,12 +14,13 @@ LOOSE = {
 }
 
 
-def simulated(seed, patients=120, genes=60, planted=0, effect=1.5, name="study", **more):
-    """The first `planted` genes follow a hidden risk, whose own C is 0.80 at an effect of 1.5."""
+def simulated(seed, patients=120, genes=60, planted=0, effect=1.7, name="study", **more):
+    """The first `planted` genes follow a hidden risk; at this effect their mean has a C of 0.80."""
     random = np.random.default_rng(seed)
     risk = random.normal(size=patients)
     values = random.normal(size=(genes, patients))
     values[:planted] += risk
+    values[-2:] *= 0.2  # Reference genes are steady.
     death = 700 * random.exponential(np.exp(-effect * risk * bool(planted)))
     censoring = random.exponential(2000, patients)
     return make_cohort(

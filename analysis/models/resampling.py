@@ -51,14 +51,12 @@ class OutOfFold:
 
     folds: Folds
     scores: np.ndarray  # Less the mean of the fold's training scores.
-    above_median: np.ndarray  # Of the fold's training scores.
     unscored: int  # How often a held-out row got no score, and so counted as average.
 
     @classmethod
     def of(cls, folds: Folds, by_fold: Sequence[np.ndarray]) -> "OutOfFold":
         """From each of `folds.each`: its model's score for every row, training rows included."""
-        scores = np.full(folds.labels.shape, np.nan)
-        above, unscored = np.zeros(folds.labels.shape, dtype=bool), 0
+        scores, unscored = np.full(folds.labels.shape, np.nan), 0
         for fold, score in zip(folds.each, by_fold, strict=True):
             training = np.sort(score[fold.train & np.isfinite(score)])
             training = training if len(training) else np.zeros(1)
@@ -67,14 +65,12 @@ class OutOfFold:
             known = np.isfinite(score[fold.test])
             tested = np.where(known, score[fold.test], centre)
             scores[fold.repeat, fold.test] = tested - centre
-            above[fold.repeat, fold.test] = tested > np.median(training)
             unscored += int(np.sum(~known))
-        return cls(folds, scores, above, unscored)
+        return cls(folds, scores, unscored)
 
     def only(self, rows: np.ndarray) -> "OutOfFold":
         """The same, judged on the rows of this mask alone."""
-        scores = np.where(rows, self.scores, np.nan)
-        return OutOfFold(self.folds, scores, self.above_median & rows, self.unscored)
+        return OutOfFold(self.folds, np.where(rows, self.scores, np.nan), self.unscored)
 
     def by_repeat(self, metric: Metric, progress: Progress | None = None) -> list[Estimate]:
         """The metric in each repeat, with one influence for each patient in order of ID."""

@@ -5,7 +5,6 @@ from analysis.errors import listed
 from analysis.models.kinds.linear import Linear
 from analysis.models.learners.ratio_logistic import LearntRatios
 from analysis.models.learners.training import Learnt, Training
-from analysis.models.signature import Signature
 from analysis.results.result import GeneList, Result
 from analysis.steps.frame.analysis import Analysis
 from analysis.steps.frame.context import Context
@@ -68,9 +67,10 @@ def run(context: Context, options: Options) -> Result:
         judged, headline = _judged(context, options, data, learnt, found, progress.part(end, 1))
         record = f"Internal, on the training patients. {headline}."
         signature = signature.changed(validations=[record])
+    source = _source_words(context, options, data)
     opening = Pieces(
-        shown.words or _built_words(signature, learnt, inputs),
-        f"The signature was built on {patients_words(data)}.{_source_words(context, options, data)}",
+        shown.words or _built_words(learnt, inputs),
+        f"The signature was built on {patients_words(data)}.{source}",
     )
     rest = Pieces("", "", (written_out(signature), *shown.tables), shown.figures, shown.notes)
     whole = Pieces.joined([opening, Pieces(methods=shown.methods), judged, rest])
@@ -95,7 +95,9 @@ def _judged(
     progress: Progress,
 ) -> tuple[Pieces, str]:
     figures, headline = performance(options, data, learnt, found, progress)
-    curves = risk_groups(context, options, data, found, progress) if data.endpoint else Pieces()
+    curves = Pieces()
+    if data.endpoint and (learnt.features or options.covariates_inside):
+        curves = risk_groups(context, options, data, found, progress)
     redone = [f"'{step}'" for step in replayed_steps(context, options)]
     pairs = (
         "Scores were centred on each fold's training mean and pooled"
@@ -129,17 +131,16 @@ def _obstacle(context: Context, options: Options, data: Training) -> str:
         )
     if options.chosen_here and options.genes is not None and not data.screened:
         return "these patients' outcomes chose the genes, and no fold can choose them again."
+    patients = set(data.cohort.patients)
+    shaped = [s.id for s in context.upstream if patients.intersection(context.outputs(s.id).saw)]
     for name in filter(None, [*options.keep, options.group if data.groups else None]):
         step_id = name.partition(".")[0]
-        if (
-            name not in context.chain.cohorts[data.cohort.name].clinical
-            and step_id in context.chain.steps
-        ) and not set(context.outputs(step_id).saw).isdisjoint(data.cohort.patients):
+        if step_id != name and step_id in shaped:
             return f"'{name}' picks or groups the patients, and their own outcomes shaped it."
     return ""
 
 
-def _built_words(signature: Signature, learnt: Learnt, data: Training) -> str:
+def _built_words(learnt: Learnt, data: Training) -> str:
     count, clinical = len(learnt.features), [item.name for item in data.clinical_inputs]
     kind = (
         "ratio"

@@ -23,7 +23,7 @@ from analysis.steps.parts import two_classes
 from analysis.steps.parts.added_value import added_value
 from analysis.steps.parts.comparison import ComparisonOptions, comparison_of
 from analysis.steps.parts.cox_model import require_events
-from analysis.steps.parts.marker_context import beside_clinical
+from analysis.steps.parts.marker_context import beside_clinical, usual_covariates
 from analysis.steps.parts.pieces import Pieces
 from analysis.steps.score import Scorer
 from analysis.steps.signatures import outside
@@ -141,7 +141,11 @@ def _survival(
     require_events(survival)
     test = External(signature, cohort, survival, scores, _sign(options, signature))
     grouping = signature.clinical[-1].name if len(test.strata) > 1 else None
-    inputs = clinical_inputs(cohort, options.covariates, grouping)
+    # A signature must not get the credit for the clinical variables that it holds.
+    held = {item.name.casefold() for item in signature.clinical}
+    named = usual_covariates(cohort) if options.covariates is None else options.covariates
+    named = [*named, *(column for column in cohort.clinical if column.casefold() in held)]
+    inputs = clinical_inputs(cohort, named, grouping)
     patients = (
         f"In {len(cohort):,} patients of the cohort '{cohort.name}' "
         f"({survival.event.sum():,} events of {survival.name})"
@@ -159,6 +163,8 @@ def _survival(
     ]
     if not signature.time_unit:
         notes.append("The signature predicts no survival, so there is no calibration to check.")
+    elif survival.competing.any():
+        notes.append("Competing events count as censored here, so observed risks are overstated.")
     within = " within groups" if grouping else ""
     headline = f"{patients}, Harrell's C{within} is {row_words(rows[0])}"
     main = Pieces(

@@ -47,7 +47,6 @@ def test_leave_one_out_of_an_empty_model_ties_everyone():
         make_folds(IDS, "loo", 1),
     ).models["empty"]
     assert found.estimate(auc_metric(case)).value == 0.5
-    assert not found.above_median.any()
 
 
 def test_the_interval_is_that_of_a_bootstrap_of_patients_however_many_repeats():

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from analysis.data.outcomes import Outcomes
 from analysis.data.survival import Survival
 from analysis.errors import InputError
 from analysis.models.folds import Folds
@@ -21,6 +22,9 @@ from analysis.steps.frame.context import Context
 from analysis.steps.frame.runner import run_step
 from analysis.steps.signatures.material import training
 from analysis.steps.signatures.trial import trial
+from analysis.study.plan import Plan
+from analysis.study.ready_plans import ready_plans
+from analysis.study.study import Study
 from analysis.work import CancelledError, Progress
 from tests.signature_cohorts import LOOSE, metric, simulated, with_planted_ratios
 from tests.studies import make_cohort, run_one, run_steps
@@ -198,6 +202,33 @@ def test_a_signature_on_prepared_data_carries_its_recipe():
     assert [one.kind for one in signature.inputs[0].transforms] == ["quantile"]
     alone = score_cohort(signature, cohort.take(np.array([5]))).score[0]
     assert alone == outputs.variables["score"].iloc[5]
+
+
+def test_a_signature_of_eigengenes_scores_one_patient_from_raw_genes():
+    cohort = simulated(3, planted=20)
+    step = {"analysis": "build-signature", "layer": "modules", **QUICK}
+    result = run_steps(cohort, {"analysis": "modules", "gamma": 0.3}, step)["build-signature"]
+    assert "'modules'" in result.methods
+    assert metric(result, "c_index").low > 0.65
+    alone = score_cohort(signature_from(result.outputs.signature, "test"), cohort.take([5]))
+    assert alone.score[0] == pytest.approx(result.outputs.variables["score"].iloc[5], rel=1e-12)
+
+
+def test_outcomes_shuffled_within_groups_stay_in_them():
+    cohort = with_planted_ratios(1, 40)
+    high, time = (cohort.clinical["grade"] == "IV").to_numpy(), cohort.endpoint().time
+    after = Outcomes.shuffled(cohort, 1, (), high).given_to(cohort).endpoint().time
+    assert sorted(after[high]) == sorted(time[high])
+    assert (after != time).sum() > 30
+
+
+@pytest.mark.parametrize("name", ["hsu-glioma", "nikas-prostate", "discover-and-validate"])
+def test_the_ready_plans_make_valid_steps(name):
+    ready = ready_plans()[name]
+    answers = {q.name: ["x"] if q.many else "x" for q in ready.ask if not q.optional}
+    steps = ready.steps(ready.form(**answers), Study(Plan.parse({}, "test"), Path()))
+    assert len(steps) == len(ready.step)
+    assert "$" not in str([step.entry() for step in steps])
 
 
 def test_missing_and_constant_genes_do_not_stop_a_method():

@@ -6,12 +6,14 @@ import pytest
 
 from analysis.data.layer import Layer
 from analysis.errors import InputError
+from analysis.models.kinds.centroids import Centroids
 from analysis.models.scoring import score_cohort
-from analysis.models.signature_file import signature_from
+from analysis.models.signature import LayerInput, Signature
+from analysis.models.signature_file import save_signature, signature_from
 from analysis.stats import calibration
 from analysis.stats.concordance import harrell_c
 from tests.signature_cohorts import metric, simulated, with_planted_ratios
-from tests.studies import run_steps
+from tests.studies import run_one, run_steps
 
 BUILD = {"id": "built", "analysis": "build-signature", "cohort": "study", "top": 10}
 BUILD |= {"folds": "hold-out", "permutations": 0, "inner_folds": 3}
@@ -110,6 +112,18 @@ def test_a_formula_is_validated_on_two_classes_whichever_is_named_the_case():
     _, tumour, normal = run_steps([TRAINING, new], build, *tests).values()
     assert metric(tumour, "auc").estimate == pytest.approx(metric(normal, "auc").estimate)
     assert metric(tumour, "sensitivity").estimate == metric(normal, "specificity").estimate > 0.7
+
+
+def test_subtypes_are_judged_by_class_and_never_by_their_distance(tmp_path):
+    subtypes = Signature(
+        name="subtypes",
+        inputs=[LayerInput(features=["g0", "g1"], form="log2")],
+        model=Centroids(centres={"1": [7, 7], "2": [9, 9]}, weights=[1, 1]),
+    )
+    save_signature(subtypes, tmp_path / "s.json")
+    result = run_one(TRAINING, "validate", signature=str(tmp_path / "s.json"), covariates=["years"])
+    assert result.table("tests")["p"].iloc[0] < 1e-6
+    assert "performance" not in [table.name for table in result.tables]
 
 
 def test_without_censoring_net_benefit_and_calibration_are_plain_counts():

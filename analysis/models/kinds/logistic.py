@@ -69,7 +69,8 @@ class Logistic(Model):
         return "\n".join(
             f"{part.group + ': ' if part.group else ''}log odds of an event by {part.horizon:g} = "
             f"{sum_words(part.intercept, part.weights, columns[: len(part.weights)])}. "
-            f"The score is the probability; over {part.cutoff:.4g} the risk is high."
+            "The score is the probability"
+            + (f"; over {part.cutoff:.4g} the risk is high." if part.cutoff < 1 else ".")
             for part in self.parts
         )
 

@@ -62,6 +62,12 @@ class LearntFormula(Learnt):
     level: float
     significant: int
     terms: tuple[Term, ...] = ()  # One for each of `features`.
+    sd: float = 1.0  # Of the training scores.
+
+    def predict(self, data: Training) -> tuple[np.ndarray, np.ndarray]:
+        """In training SDs: each fold's formula has a scale of its own, and leave-one-out pools."""
+        score, high = super().predict(data)
+        return score / self.sd, high
 
 
 def learn(data: Training, settings: Settings, seed: int, progress: Progress) -> LearntFormula:
@@ -90,9 +96,9 @@ def learn(data: Training, settings: Settings, seed: int, progress: Progress) -> 
         terms=best.terms,
         **counts,
     )
-    cutoff = youden_cut(learnt.predict(data)[0], case)
-    above, below = data.groups.names
-    return replace(learnt, classes=Classes(cutoff=cutoff, above=above, below=below))
+    score, (above, below) = learnt.predict(data)[0], data.groups.names
+    classes = Classes(cutoff=youden_cut(score, case), above=above, below=below)
+    return replace(learnt, classes=classes, sd=float(np.nanstd(score)) or 1.0)
 
 
 def youden_cut(score: np.ndarray, case: np.ndarray) -> float:

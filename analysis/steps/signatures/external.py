@@ -72,6 +72,13 @@ class External:
         return self.sign * own
 
     @property
+    def in_sds(self) -> np.ndarray:
+        risk = self.risk.astype(float)
+        for rows in self.strata.values():
+            risk[rows] = (risk[rows] - risk[rows].mean()) / (risk[rows].std() or 1)
+        return risk
+
+    @property
     def levels(self) -> list[str]:
         """The class of low risk, then that of high risk; or subtypes, which have no order."""
         classes = self.signature.classes
@@ -85,10 +92,7 @@ class External:
     def overall_rows(self) -> list[Row]:
         time, event, risk = self.survival.time, self.survival.event, self.risk
         last = max(self.survival.horizons(), default=float(np.quantile(time, 0.9)))
-        standard = np.zeros(len(risk))
-        for rows in self.strata.values():
-            standard[rows] = (risk[rows] - risk[rows].mean()) / (risk[rows].std() or 1)
-        fit = fit_cox(standard, time, event, strata=self.stratum)
+        fit = fit_cox(self.in_sds, time, event, strata=self.stratum)
         ratio = Interval(*(float(value[0]) for value in hazard_ratios(fit.beta, fit.se)))
         rows = [
             estimate_row("c_index", self.c_index(risk)),
@@ -136,9 +140,10 @@ class External:
         panels, table = curves_by_group(groups, survival, self.strata, words, "The locked classes")
         caption = "The rule for the classes was locked beforehand. Bands are 95% log-log bands."
         name = "logrank_stratified" if len(self.strata) > 1 else "logrank"
+        tested = f"; log-rank {p_words(test.test.p)}" if words else ""
         counts = and_words([f"{level} (n = {np.sum(label == level):,})" for level in self.levels])
         return Pieces(
-            f"The locked classes are {counts}{f' ({words[0].lower()}{words[1:]})' if words else ''}.",
+            f"The locked classes are {counts}{tested}.",
             "The locked classes were compared by the log-rank test.",
             (table, tests_table({name: test.test})),
             (Figure("curves", "Survival by locked class", panels, caption, len(panels)),),
@@ -175,13 +180,9 @@ class External:
             gain_row("c_index", both, alone),
         ]
         names = [item.name for item in inputs]
-        if len(strata) > 1:
-            names += [
-                c
-                for c in self.cohort.clinical
-                if c.casefold() == self.signature.clinical[-1].name.casefold()
-            ][:1]
-        score = Variable("The score", pd.Series(self.risk, index=self.cohort.samples))
+        grouping = self.signature.clinical[-1].name.casefold() if len(strata) > 1 else None
+        names += [column for column in self.cohort.clinical if column.casefold() == grouping]
+        score = Variable("The score (per SD)", pd.Series(self.in_sds, index=self.cohort.samples))
         added = added_value(self.cohort, survival.name, score, names)
         methods = (
             f"Cox models of the clinical variables with and without the score were compared by a "

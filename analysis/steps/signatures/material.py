@@ -19,13 +19,15 @@ from analysis.steps.parts.cox_model import require_events
 from analysis.steps.parts.marker_context import usual_covariates
 from analysis.steps.signatures.options import BuildOptions
 
-_FEWEST = 3  # Patients in a group; with fewer, a fold could be left with none to learn from.
+_FEWEST = 5  # Patients in a group; with fewer, a fold could be left with none to learn from.
 
 
 def training(context: Context, options: BuildOptions) -> Training:
     """The patients stand in order of ID, so that the order of a file's rows changes nothing."""
     needed = (options.covariates or []) if options.covariates_inside else []
     cohort, groups = _patients(context, options, needed)
+    if len(cohort) < 2 * _FEWEST:
+        raise InputError(f"A signature needs at least {2 * _FEWEST} patients, not {len(cohort)}.")
     context.analysed, endpoint = cohort, None
     if options.method != "formula" or not options.group:
         require_events(cohort.endpoint(options.endpoint))

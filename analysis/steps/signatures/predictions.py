@@ -84,7 +84,9 @@ def _calibration(horizons: Sequence[AtHorizon]) -> Pieces:
         frame = pd.DataFrame(calibration.calibration_groups(*predicted))
         frames.append(frame.assign(time=at.horizon, group=at.group))
         x, y, low, high = frame.dropna(subset="observed").to_numpy(dtype=float).T[1:]
-        axes = Axis("Predicted risk", (-0.02, 1.02)), Axis("Observed risk", (-0.02, 1.02))
+        top = np.nanmax([0.1, *x, *y, *high])
+        limits = -0.03 * top, 1.05 * top
+        axes = Axis("Predicted risk", limits), Axis("Observed risk", limits)
         marks = Rule("diagonal"), Points(x, y, low=low, high=high)
         panels.append(Plot(marks, *axes, title=at.title, square=True))
     if not panels:
@@ -119,7 +121,10 @@ def _decisions(horizons: Sequence[AtHorizon]) -> Pieces:
         styles["class"] = ("High-risk class", 1)
         marks: list[Mark] = [Line(_THRESHOLDS, y, *styles[name]) for name, y in curves.items()]
         top = max(float(np.nanmax([*curves["everyone"], 0])), 0.05)
-        axes = Axis("Threshold risk", (0, 1)), Axis("Net benefit", (-0.15 * top, 1.1 * top))
+        axes = (
+            Axis("Threshold risk", (0, min(1.0, 6 * top))),
+            Axis("Net benefit", (-0.15 * top, 1.1 * top)),
+        )
         panels.append(Plot((*marks, Rule("y", 0.0)), *axes, title=at.title))
     if not panels:
         return Pieces()

@@ -11,6 +11,7 @@ import pandas as pd
 
 from analysis.data.layer import Layer
 from analysis.models.learners.screens import usable
+from analysis.models.learners.training import filled
 from analysis.results.figures import GREY, Axis, Bars, Figure, Plot, Rule
 from analysis.results.tables import Column, Table, p_words
 from analysis.stats.eigengenes import fit_eigengene
@@ -40,7 +41,8 @@ def among_random_sets(
 
     def one_set(number: int) -> float:
         random = np.random.default_rng(derive_seed(seed, "random set", number))
-        values = layer.log2(np.sort(random.choice(positions, size, replace=False)))
+        chosen = random.choice(positions, size, replace=False)
+        values = filled(layer.log2(chosen).T)[0].T
         return 0.5 + abs(metric(fit_eigengene(values).values(values)) - 0.5)
 
     values = np.array(spread(one_set, range(count), progress))

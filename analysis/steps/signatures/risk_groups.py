@@ -55,16 +55,16 @@ def permutation_count(context: Context, options: BuildOptions, data: Training, f
         return options.permutations
     patients, genes = len(data.cohort), len(data.candidates.names)
     fitted = min(genes, data.top or genes) + len(data.clinical_columns)
+    everyone = len(context.everyone)
     imported = max(len(layer.names) for layer in data.cohort.layers.values())
-    screened = len(replayed_steps(context, options)) * (imported + 1000)
+    # Seconds for one fit on one core, roughly as measured on simulated cohorts.
+    seconds = 0.005 + len(replayed_steps(context, options)) * 6e-8 * (everyone + 100) * imported
     if data.top or data.screened or options.method in ("ratio-logistic", "formula"):
-        screened += len(data.pool.names)
-    # Seconds for one fit on one core, as measured on simulated cohorts.
-    seconds = 0.005 + 4e-8 * patients * screened
+        seconds += 3e-8 * (patients + 100) * len(data.pool.names)
     if options.method == "lasso-cox":
-        seconds += 3e-6 * patients * fitted**0.7 * options.inner_folds
+        seconds += 5e-7 * patients * fitted**0.7 * options.inner_folds
     if options.method == "forest":
-        seconds += options.trees * (1e-4 + 1e-7 * patients * fitted**0.5)
+        seconds += options.trees * (5e-5 + 7e-8 * patients * fitted**0.5)
     return next((count for count in _COUNTS if count * folds * seconds <= _BUDGET_SECONDS), 0)
 
 

@@ -59,7 +59,7 @@ def selection(learnt: Learnt, tried: Sequence[Tried]) -> Pieces:
     """How often the folds chose each feature. A forest uses nearly all, and has its importances."""
     counts = Counter(name for fold in tried for name in fold.features)
     names = sorted({*counts, *learnt.features}, key=lambda name: (-counts[name], name))
-    if not names or isinstance(learnt, LearntForest):
+    if isinstance(learnt, LearntForest) or all(counts[name] == len(tried) for name in names):
         return Pieces()
     shares = np.array([counts[name] / len(tried) for name in names])
     locked = np.isin(names, learnt.features)
@@ -113,7 +113,7 @@ def _path_figure(learnt: LearntLasso, order: Sequence[int]) -> Figure:
     assert learnt.tuning
     tuning, genes = learnt.tuning, len(learnt.candidates)
     # Far beyond the chosen λ, weights and deviance grow so large that they flatten the rest.
-    end = max(tuning.index_min, learnt.index) + 25
+    end = max(tuning.index_min, learnt.index) + 15
     lambdas, paths = tuning.path.lambdas[:end], (tuning.path.coefficients[:end] * learnt.spread).T
     named = [i for i in order if i < genes][:_MOST_NAMED_PATHS]
     others = [i for i in np.flatnonzero(paths[:genes].any(axis=1)) if i not in named]
@@ -138,7 +138,8 @@ def _forest(learnt: LearntForest, shown: Shown) -> Pieces:
         "median out-of-bag score."
     )
     if fit is None:
-        finding = "The forest is empty: no tree could split these patients."
+        why = "no tree could split" if data.candidates.names else "the gene list has no genes"
+        finding = f"The forest is empty: {why}."
         return Pieces(finding, methods)
     time, event = data.survival.time, data.survival.event
     rise = permutation_importance(fit, learnt.x(data), time, event, shown.seed, shown.progress)
@@ -265,7 +266,12 @@ def _by_group(
     values, figures = learnt.layer(data).log2(), []
     panels = [
         Distribution(
-            tuple(names), tuple(row[s & ~np.isnan(row)] for s in sides), Axis(label), rules, title=n
+            tuple(names),
+            tuple(row[s & ~np.isnan(row)] for s in sides),
+            Axis(label),
+            rules,
+            (1, 0),
+            n,
         )
         for n, row in zip(learnt.features, values, strict=True)
     ]
