@@ -46,7 +46,7 @@ def export_study(
     """
     progress = progress or Progress()
     sections = (*report.steps, *report.cohorts)
-    folders = [folder / stem for stem in file_stems(section.id.lstrip("_") for section in sections)]
+    folders = [folder / stem for stem in file_stems(section.id for section in sections)]
     scored = [
         (section, own)
         for section, own in zip(sections, folders, strict=True)

@@ -45,9 +45,7 @@ def sheet_names(names: Iterable[tuple[str, ...]]) -> list[str]:
 def report_sheets(report: Report) -> list[list[str]]:
     """For each cohort and then each step, the workbook's sheet for each of its tables."""
     sections = (*report.cohorts, *report.steps)
-    sheets = iter(
-        sheet_names((s.id.lstrip("_"), table.name) for s in sections for table in s.result.tables)
-    )
+    sheets = iter(sheet_names((s.id, table.name) for s in sections for table in s.result.tables))
     return [[next(sheets) for _ in section.result.tables] for section in sections]
 
 

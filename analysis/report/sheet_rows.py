@@ -21,6 +21,9 @@ from analysis.results.tables import Table
 FORMATS = ("0.0%", "#,##0", "#,##0.000", "0.00E+00")
 LEFT, RIGHT, WRAPPED = "left", "right", "wrapped"
 
+LINE_HEIGHT = 15  # In points.
+
+_LETTERS_A_LINE = 52
 _BLOCK_CELLS = 20_000
 _LONGEST_CELL = 32_000  # Excel holds 32,767 characters.
 # Excel would read _x0041_ as "A".
@@ -51,8 +54,25 @@ def row_blocks(table: Table, first_row: int, styles: Mapping[str, int]) -> Itera
             _cells(table, name, block[name].tolist(), get_column_letter(i + 1), numbers, styles)
             for i, name in enumerate(frame.columns)
         ]
-        rows = zip(numbers, zip(*columns, strict=True), strict=False)
-        yield "".join(f'<row r="{r}">{"".join(cells)}</row>' for r, cells in rows).encode("utf-8")
+        rows = zip(numbers, _heights(block), zip(*columns, strict=True), strict=False)
+        text = "".join(f'<row r="{r}"{height}>{"".join(cells)}</row>' for r, height, cells in rows)
+        yield text.encode("utf-8")
+
+
+def _lines(text: str) -> int:
+    """Sentences wrap; a list of hundreds of genes would make a row taller than the screen."""
+    return math.ceil(len(text) / _LETTERS_A_LINE) if len(text) < 8 * _LETTERS_A_LINE else 1
+
+
+def _heights(block: pd.DataFrame) -> list[str]:
+    """Each row's attributes: not every spreadsheet program fits a row to its wrapped text."""
+    lines = [1] * len(block)
+    for _, cells in block.select_dtypes(exclude="number").items():
+        lines = [
+            max(count, _lines(cell)) if isinstance(cell, str) else count
+            for count, cell in zip(lines, cells, strict=True)
+        ]
+    return [f' ht="{count * LINE_HEIGHT}" customHeight="1"' * (count > 1) for count in lines]
 
 
 def _cells(
@@ -71,9 +91,6 @@ def _cells(
         else:
             text = column.missing if pd.isna(value) else column.text(value)
         shown = f'<is><t xml:space="preserve">{escape(cell_text(text), quote=False)}</t></is>'
-        # Sentences wrap; a list of hundreds of genes would make a row taller than the screen.
-        style = styles[
-            RIGHT if column.kind != "text" else WRAPPED if 50 < len(text) < 400 else LEFT
-        ]
+        style = styles[RIGHT if column.kind != "text" else WRAPPED if _lines(text) > 1 else LEFT]
         cells.append(f'<c r="{letter}{row}" s="{style}" t="inlineStr">{shown}</c>' if text else "")
     return cells

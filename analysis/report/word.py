@@ -86,10 +86,12 @@ class _Writer:
         self._rule(table, grid)
         # Copies of one styled row: building each cell through python-docx is ten times slower.
         header = table.rows[0]._tr
-        model = deepcopy(header)
+        model, short = deepcopy(header), len(grid.rows) <= _KEPT_TOGETHER
         for number, texts in enumerate(grid.rows, start=1):
             row = deepcopy(model)
-            _fill(row, texts, keep=number < len(grid.rows) <= _KEPT_TOGETHER)
+            # A row with no name of its own stays with the row above, which has it.
+            keep = number < len(grid.rows) and (short or not grid.rows[number][0])
+            _fill(row, texts, keep)
             table._tbl.append(row)
         _fill(header, grid.header, keep=bool(grid.rows))
         header.get_or_add_trPr().append(element("tblHeader"))

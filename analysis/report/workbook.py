@@ -18,7 +18,15 @@ from openpyxl.worksheet.hyperlink import Hyperlink
 from analysis.files import replacing
 from analysis.report.look import ACCENT, MUTED, RESEARCH_USE, SIMULATED, TINT, WARNING
 from analysis.report.names import report_sheets
-from analysis.report.sheet_rows import FORMATS, LEFT, RIGHT, WRAPPED, cell_text, row_blocks
+from analysis.report.sheet_rows import (
+    FORMATS,
+    LEFT,
+    LINE_HEIGHT,
+    RIGHT,
+    WRAPPED,
+    cell_text,
+    row_blocks,
+)
 from analysis.results.result import Report
 from analysis.results.tables import Table
 from analysis.work import Progress
@@ -27,7 +35,7 @@ _HEADER_ROW = 4
 _EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_576, 16_384
 _WIDEST = 60  # In characters.
 _CONTENTS_WIDTHS = (32, 100)
-_LINE_HEIGHT, _TALLEST_ROW = 15, 409  # In points.
+_TALLEST_ROW = 409  # In points.
 _ALIGNMENTS = {
     LEFT: Alignment("left", "top", indent=1),
     RIGHT: Alignment("right", "top"),
@@ -140,7 +148,7 @@ def _add_contents(book: Workbook, report: Report, names: Sequence[Sequence[str]]
             len(textwrap.wrap(text, width - 6))
             for text, width in zip((left, right), _CONTENTS_WIDTHS, strict=True)
         )
-        sheet.row_dimensions[row].height = min(_LINE_HEIGHT * max(lines, 1), _TALLEST_ROW)
+        sheet.row_dimensions[row].height = min(LINE_HEIGHT * max(lines, 1), _TALLEST_ROW)
         return cells[0]
 
     for section, own in zip((*report.cohorts, *report.steps), names, strict=True):

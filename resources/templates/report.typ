@@ -48,6 +48,19 @@
   text(size: 8.5pt, led(it.label, it.caption))
 })
 
+// The few rows that share a name in the first column stay on one page with it.
+#let grouped(rows) = {
+  let groups = ()
+  for row in rows {
+    let joins = row.len() > 1 and row.first() == "" and groups.len() > 0 and groups.last().len() < 8
+    if joins { groups.last().push(row) } else { groups.push((row,)) }
+  }
+  groups.map(group => (
+    table.cell(rowspan: group.len(), breakable: false, group.first().first()),
+    group.map(row => row.slice(1)),
+  ))
+}
+
 #let is-long(rows) = rows.len() > 8 or rows.flatten().sum(default: "").len() > 1500
 
 #let tabular(it) = block(breakable: is-long(it.rows), above: 15pt, below: 15pt, {
@@ -58,7 +71,7 @@
     it.widths.map(width => width * 1pt),
     it.numeric.map(numeric => if numeric { right } else { left }),
     it.header,
-    it.rows,
+    grouped(it.rows),
     padding: data.padding * 1pt,
   ))
   if it.note != "" { block(above: 6pt, small(it.note)) }
