@@ -99,7 +99,9 @@ def _add_panel(matrix: np.ndarray, z: np.ndarray, start: int) -> None:
     matrix[rows, rows] += panel.T @ panel
 
 
-def leading_eigenpairs(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+def leading_eigenpairs(
+    matrix: np.ndarray, count: int, progress: Progress | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """A symmetric matrix's largest eigenvalues, falling, and their vectors as columns.
 
     Each vector's entry of the greatest size is positive.
@@ -108,10 +110,16 @@ def leading_eigenpairs(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.n
     if size <= _DENSE_UP_TO or count > size // 10:
         values, vectors = np.linalg.eigh(matrix)
     else:
-        from scipy.sparse.linalg import eigsh
+        from scipy.sparse.linalg import LinearOperator, eigsh
 
+        def product(vector: np.ndarray) -> np.ndarray:
+            if progress:
+                progress.check()
+            return matrix @ vector
+
+        operator = LinearOperator(matrix.shape, product, dtype=matrix.dtype)
         start = np.random.default_rng(0).normal(size=size)
-        values, vectors = eigsh(matrix, count, which="LA", v0=start, ncv=2 * count + 20)
+        values, vectors = eigsh(operator, count, which="LA", v0=start, ncv=2 * count + 20)
     order = np.argsort(-values, kind="stable")[:count]
     values, vectors = values[order], vectors[:, order]
     return values, vectors * np.sign(vectors[np.abs(vectors).argmax(axis=0), range(len(order))])
@@ -132,7 +140,7 @@ def principal_components(
     count = min(count, gram.features, len(gram.matrix) - 1)
     if count < 1:
         return Components(np.zeros((len(gram.matrix), 0)), np.zeros(0), gram.features)
-    values, vectors = leading_eigenpairs(gram.matrix, count)
+    values, vectors = leading_eigenpairs(gram.matrix, count, progress)
     real = values > 1e-6 * values[0]
     scores = vectors[:, real] * np.sqrt(values[real])
     return Components(scores, values[real] / np.trace(gram.matrix), gram.features)

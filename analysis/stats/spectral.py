@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.stats.pca import leading_eigenpairs
+from analysis.work import Progress
 
 
 @dataclass(frozen=True)
@@ -20,26 +21,32 @@ class ClusterCounts:
         return int(self.counts[self.eigengap.argmax()])
 
 
-def _spectrum(weights: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _spectrum(
+    weights: np.ndarray, count: int, progress: Progress | None
+) -> tuple[np.ndarray, np.ndarray]:
     """The top of D^(−½)·W·D^(−½), whose eigenvalues are 1 − those of the Laplacian."""
     degrees = weights.sum(axis=1)
     scale = 1 / np.sqrt(np.where(degrees > 0, degrees, 1))
-    return leading_eigenpairs(weights * np.outer(scale, scale), count)
+    return leading_eigenpairs(weights * np.outer(scale, scale), count, progress)
 
 
-def cluster_counts(weights: np.ndarray, most: int) -> ClusterCounts:
+def cluster_counts(
+    weights: np.ndarray, most: int, progress: Progress | None = None
+) -> ClusterCounts:
     """SNFtool's two criteria, for 2 to `most` clusters."""
     links = weights.copy()
     np.fill_diagonal(links, 0)
-    values, _ = _spectrum(links, most + 1)
+    values, _ = _spectrum(links, most + 1, progress)
     before, after = values[1:-1], values[2:]
     ratio = np.divide(after, before, out=np.full(len(after), np.nan), where=before > 0)
     return ClusterCounts(np.arange(2, len(values)), before - after, ratio)
 
 
-def spectral_clusters(weights: np.ndarray, count: int) -> np.ndarray:
+def spectral_clusters(
+    weights: np.ndarray, count: int, progress: Progress | None = None
+) -> np.ndarray:
     """Labels from 0, largest cluster first, by Yu and Shi's rotation. Fewer may come out."""
-    _, vectors = _spectrum(weights, count)
+    _, vectors = _spectrum(weights, count, progress)
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     labels = _discretise(vectors / np.where(lengths > 0, lengths, 1))
     _, first, codes, sizes = np.unique(

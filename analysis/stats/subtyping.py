@@ -77,7 +77,7 @@ def stability(
         rng = np.random.default_rng(derive_seed(seed, number))
         rows = np.sort(rng.choice(patients, size, replace=False))
         network = smaller.network([d[np.ix_(rows, rows)] for d in layers], watch.silent())
-        return rows, spectral_clusters(network, count)
+        return rows, spectral_clusters(network, count, watch)
 
     rand, jaccard, seen = [], np.zeros(count), np.zeros(count)
     kept, drawn = np.zeros(patients), np.zeros(patients)
@@ -104,7 +104,7 @@ def agreement_over(
 
     def agreement(fusion: Fusion) -> float:
         network = fusion.network(layers, watch.silent())
-        return adjusted_rand(labels, spectral_clusters(network, labels.max() + 1))
+        return adjusted_rand(labels, spectral_clusters(network, labels.max() + 1, watch))
 
     return _each(agreement, settings, len(labels), watch)
 

@@ -59,7 +59,7 @@ def run(context: Context, options: FusionOptions) -> Result:
         ),
         figures=(
             *survival.figures,
-            views.network_figure(subtypes, options.layers, stage),
+            views.network_figure(subtypes, options.layers, stage, progress),
             *figures,
         ),
         notes=(*_notes(subtypes, options, agrees.mean()), *survival.notes),

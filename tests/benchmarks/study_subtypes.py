@@ -44,6 +44,18 @@ def neuroblastoma(split=True):
     return study
 
 
+def with_lasso(study):
+    """The paper's two-level lasso-Cox on the genes' eigengenes, and its test on the other half."""
+    build = {"analysis": "build-signature", "method": "lasso-cox", "layer": "first-modules"}
+    test = {"analysis": "validate", "signature": "lasso", "random_sets": 0}
+    staged = {"covariates": ["high_risk"]}
+    study.put_step(
+        Step.parse({"id": "lasso", "folds": "loo", "keep": {"split": "Training"}} | build | staged),
+        Step.parse({"id": "tested", "keep": {"split": "Validation"}} | test | staged),
+    )
+    return study
+
+
 def gliomas():
     names = ("gse4271", "gse4412")
     cohorts = {name: cohort_spec(name, "os_months", "months", rna="expression") for name in names}
@@ -96,4 +108,4 @@ if __name__ == "__main__":
     if which == "shuffled":
         shuffled(*rest)
     else:
-        show({"neuroblastoma": neuroblastoma, "gliomas": gliomas}[which](), *rest)
+        show(gliomas() if which == "gliomas" else with_lasso(neuroblastoma()), *rest)

@@ -11,6 +11,7 @@ from analysis.results.tables import Column, Table
 from analysis.stats.snf import affinity, normalised
 from analysis.stats.subtyping import Fusion, Stability
 from analysis.steps.parts.subtypes import Subtypes
+from analysis.work import Progress
 
 _MOST_DRAWN = 300  # patients
 _MOST_WRITTEN = 1000
@@ -104,7 +105,9 @@ def settings_figure(settings: pd.DataFrame) -> Figure:
     return Figure("settings", "Stability over K and μ", (panel,), caption)
 
 
-def network_figure(subtypes: Subtypes, layers: Sequence[str], stage: Variable | None) -> Figure:
+def network_figure(
+    subtypes: Subtypes, layers: Sequence[str], stage: Variable | None, progress: Progress
+) -> Figure:
     labels, fusion = subtypes.labels, subtypes.fusion
     within = (subtypes.network * np.equal.outer(labels, labels)).sum(axis=1)
     order = np.lexsort((-within / subtypes.network.sum(axis=1), labels))
@@ -115,6 +118,7 @@ def network_figure(subtypes: Subtypes, layers: Sequence[str], stage: Variable | 
         strips.append(Strip(stage.name, codes[order], stage.levels))
 
     def panel(title: str, network: np.ndarray) -> HeatMap:
+        progress.check()
         # After `normalised`, a patient's mean similarity to the others is 1/(2(n − 1)).
         values = 2 * (len(labels) - 1) * normalised(network)[np.ix_(order, order)]
         np.fill_diagonal(values, np.nan)

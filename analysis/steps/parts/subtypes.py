@@ -118,8 +118,8 @@ def find_subtypes(context: Context, options: FusionOptions) -> Subtypes:
         apart.append(distance)
     network = fusion.network(apart, progress.part(0.4, 0.9, "Fusing the networks"))
     most = max(options.clusters or 0, min(_MOST_SUGGESTED, len(cohort) // 5))
-    counts = cluster_counts(network, most)
-    labels = spectral_clusters(network, options.clusters or counts.suggested)
+    counts = cluster_counts(network, most, progress)
+    labels = spectral_clusters(network, options.clusters or counts.suggested, progress)
     sources = [(context.recipe(layer.name), layer) for layer in layers]
     rule = subtype_rule(context.step.id, cohort, sources, labels, progress.part(0.9, 1))
     return Subtypes(cohort, features, apart, fusion, network, counts, labels, rule)
