@@ -43,7 +43,7 @@ def subtype_rule(
         inputs.append(layer_input(recipe, cohort, layer, missing_allowed=_MISSING_ALLOWED))
         centres.append(scaling.mean + scaling.sd * shifts.T)
         weights += (1 / (scaling.sd**2 * len(values) * len(layers))).tolist()
-    by_name = dict(zip(map(_class_name, kept), np.hstack(centres).tolist(), strict=True))
+    by_name = dict(zip(map(_class_name, kept.tolist()), np.hstack(centres).tolist(), strict=True))
     return Signature(name=name, inputs=inputs, model=Centroids(centres=by_name, weights=weights))
 
 
