@@ -115,7 +115,7 @@ def _judged(
     if empty := sum(not tried.features for tried in found.details):
         notes.append(f"In {empty:,} of {len(found.details):,} folds the model had no gene in it.")
     if failures := [tried.failure for tried in found.details if tried.failure]:
-        notes.append(f"In {len(failures):,} folds an earlier step failed. {failures[0]}")
+        notes.append(f"An earlier step failed in {len(failures):,} of the folds. {failures[0]}")
     if unscored := found.models[SIGNATURE].unscored:
         notes.append(f"{unscored:,} held-out scores were undefined, and counted as average.")
     scheme = Pieces(methods=methods, notes=tuple(notes))

@@ -79,7 +79,7 @@ def fit(context: Context, options: Options) -> Fixed:
 def run(context: Context, options: Options) -> Result:
     signature, outputs = context.signature(options.signature), fit(context, options).outputs
     layers = outside.layers_for(context, signature, options.layer)
-    seen = outside.trained_on(context, signature, context.cohort)
+    seen = outside.trained_on(context, context.cohort)
     if seen.all():
         finding = (
             "Not computed: all of these patients trained the signature, so any figure would "
@@ -184,7 +184,7 @@ def _subtypes(test: External, covariates: list[str], patients: str) -> _Tested:
     curves, label = test.curves(), test.scores.label
     if not curves.tables:
         return _Tested(curves, f"{patients}, no sample passes the scale check", test.scores)
-    values = pd.Series(pd.Categorical(np.where(label == "", None, label)), test.cohort.samples)
+    values = pd.Series(pd.Categorical(label).set_categories(test.levels), test.cohort.samples)
     added = added_value(
         test.cohort, test.survival.name, Variable("The subtype", values), covariates
     )

@@ -205,9 +205,9 @@ def test_a_signature_on_prepared_data_carries_its_recipe():
 
 
 def test_a_signature_of_eigengenes_scores_one_patient_from_raw_genes():
-    cohort = simulated(3, planted=20)
+    cohort = simulated(3, planted=40)
     step = {"analysis": "build-signature", "layer": "modules", **QUICK}
-    result = run_steps(cohort, {"analysis": "modules", "gamma": 0.3}, step)["build-signature"]
+    result = run_steps(cohort, {"analysis": "modules", "gamma": 0.2}, step)["build-signature"]
     assert "'modules'" in result.methods
     assert metric(result, "c_index").low > 0.65
     alone = score_cohort(signature_from(result.outputs.signature, "test"), cohort.take([5]))

@@ -46,14 +46,15 @@ def test_a_true_model_validates_with_good_calibration():
     assert "600 patients" in result.outputs.signature["validations"][-1]
 
 
-def test_training_patients_are_left_out_even_when_the_signature_comes_as_a_file(tmp_path):
+def test_training_patients_are_left_out_and_a_file_does_not_hide_them(tmp_path):
     build = BUILD | {"keep": {"years": {"max": 60}}}
     built, result = run_steps(TRAINING, build, VALIDATE | {"cohort": "study"}).values()
     older = int((TRAINING.clinical["years"] > 60).sum())
     assert f"In {older} patients" in result.finding
     (tmp_path / "s.json").write_text(json.dumps(built.outputs.signature), encoding="utf-8")
     from_file = VALIDATE | {"cohort": "study", "signature": str(tmp_path / "s.json")}
-    assert f"In {older} patients" in run_steps(TRAINING, build, from_file)["validate"].finding
+    with pytest.raises(InputError, match="built this signature"):
+        run_steps(TRAINING, build, from_file)
 
 
 def test_another_platform_gets_no_classes_until_it_is_recalibrated():

@@ -79,22 +79,22 @@ def learn(data: Training, settings: Settings, seed: int, progress: Progress) -> 
     level = settings.gene_p or 0.05 / max(tested, 1)
     effect, p = screened(layer, partial(_mann_whitney, case=case), progress.part(0, 0.9))
     passed = smallest(layer, np.where(p < level, p, np.nan), data.top or len(p))
-    counts = {"tested": tested, "level": level, "significant": int(np.sum(p < level))}
+    significant = int(np.sum(p < level))
+    found = partial(LearntFormula, tested=tested, level=level, significant=significant)
     values, side = filled(layer.log2(passed).T)[0].T, (effect[passed] < 0).astype(int)
     shapes = product([False] if layer.scale in _UNLOGGED else [False, True], repeat=2)
     drafts = [_grown(_Draft(shape), values, side, case, settings.most_genes) for shape in shapes]
     best = max(drafts, key=lambda draft: round(draft.separation, 9))
     if not best.terms:
-        return LearntFormula(model=Linear(weights=[]), features=(), fill=np.empty(0), **counts)
+        return found(model=Linear(weights=[]), features=(), fill=np.empty(0))
     positions = passed[[term.gene for term in best.terms]]
     names = tuple(layer.names[i] for i in positions)
-    learnt = LearntFormula(
+    learnt = found(
         model=Formula(formula=_text(best, names, layer.scale)),
         features=names,
         fill=np.nanmedian(layer.linear(positions), axis=1),
         form="linear",
         terms=best.terms,
-        **counts,
     )
     score, (above, below) = learnt.predict(data)[0], data.groups.names
     classes = Classes(cutoff=youden_cut(score, case), above=above, below=below)

@@ -14,6 +14,7 @@ from analysis.models.learners.ratio_search import (
     Search,
     SearchSettings,
     ratio_option,
+    ratio_values,
     search_ratios,
 )
 from analysis.models.learners.screens import usable
@@ -71,13 +72,10 @@ def learn(data: Training, settings: Settings, seed: int, progress: Progress) -> 
     search = Search(list(data.ratios))
     if not data.ratios:
         search = search_ratios(data, outcomes, settings, progress)
-    transforms, features, values = (), (), np.empty((0, len(data.cohort)))
-    if search.pairs:
-        layer = Ratios(pairs=search.pairs).apply(data.whole, data.cohort)
-        kept = np.flatnonzero(usable(layer.log2()))
-        search.pairs, values = [search.pairs[i] for i in kept], layer.log2(kept)
-        features = tuple(layer.names[i] for i in kept)
-        transforms = (Ratios(pairs=search.pairs),) if search.pairs else ()
+    values = ratio_values(data.whole, search.pairs, data.cohort)
+    kept = np.flatnonzero(usable(values))
+    search.pairs, values = [search.pairs[i] for i in kept], values[kept]
+    ratios = Ratios(pairs=search.pairs) if search.pairs else None
     x, means = filled(np.hstack([values.T, data.clinical]))
     parts, notes = [], []
     for outcome, cutoff in zip(outcomes, _each(settings.cutoffs), strict=False):
@@ -88,9 +86,9 @@ def learn(data: Training, settings: Settings, seed: int, progress: Progress) -> 
     odds = [part.log_odds(x[o.rows]) for part, o in zip(parts, outcomes, strict=True)]
     return LearntRatios(
         model=Logistic(parts=parts, part_of_level=levels),
-        features=features,
+        features=ratios.names if ratios else (),
         fill=means,
-        transforms=transforms,
+        transforms=(ratios,) if ratios else (),
         follow_up=max(part.horizon for part in parts),
         notes=notes,
         search=search,

@@ -136,7 +136,7 @@ class External:
             label[known], survival.time[known], survival.event[known], self.stratum[known]
         )
         words = f"Log-rank {p_words(test.test.p)}" if test.test.df else ""
-        groups = pd.Categorical(np.where(known, label, None), self.levels)
+        groups = pd.Categorical(label).set_categories(self.levels)
         panels, table = curves_by_group(groups, survival, self.strata, words, "The locked classes")
         caption = "The rule for the classes was locked beforehand. Bands are 95% log-log bands."
         name = "logrank_stratified" if len(self.strata) > 1 else "logrank"

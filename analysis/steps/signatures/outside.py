@@ -41,15 +41,9 @@ def direction_of(signature: Signature, case: str = "", control: str = "") -> int
     return -1 if above.replace("-", " ").partition(" ")[0] in _GOOD_OUTCOMES else 1
 
 
-def trained_on(context: Context, signature: Signature, cohort: Cohort) -> np.ndarray:
-    """Which samples are of patients that shaped the signature, also if it came back as a file."""
-    outputs = context.chain.outputs
-    makers = [
-        step_id
-        for step_id, made in outputs.items()
-        if made.signature and made.signature.get("hash") == signature.hash
-    ]
-    saw = {p for step_id in [*context.reused(cohort), *makers] for p in outputs[step_id].saw}
+def trained_on(context: Context, cohort: Cohort) -> np.ndarray:
+    """Which samples are of patients whose outcomes shaped one of the step's inputs."""
+    saw = {p for step_id in context.reused(cohort) for p in context.outputs(step_id).saw}
     return np.array([patient in saw for patient in cohort.patients], dtype=bool)
 
 

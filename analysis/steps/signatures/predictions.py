@@ -48,7 +48,7 @@ class AtHorizon:
 
 
 def horizon_rows(at: AtHorizon) -> list[Row]:
-    where = {"time": at.horizon, "group": at.group or None}
+    where: Row = {"time": at.horizon, "group": at.group or None}
     area = time_auc(at.score, at.survival.time, at.survival.event, at.horizon)
     rows = [estimate_row("auc", area, at.sizes, **where)]
     if (predicted := at.predicted()) is None:

@@ -4,13 +4,12 @@ Each patient's group comes from a model that saw the other patients' outcomes, s
 not independent of each other and the log-rank statistic is not χ² under the null hypothesis.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from analysis.data.cohort import Cohort
 from analysis.data.survival import Survival
 from analysis.data.variable import Variable
 from analysis.errors import InputError
@@ -29,24 +28,6 @@ from analysis.work import Progress
 
 _BUDGET_SECONDS = 30
 _COUNTS = (199, 99, 39, 19)
-
-
-class _Shuffler(Context):
-    """Outcomes move only within a group. The groups keep their differences in genes and in
-    survival, and what is tested is whether the model adds to them."""
-
-    def __init__(self, context: Context, progress: Progress, strata: np.ndarray) -> None:
-        super().__init__(context.chain, context.step, progress)
-        self._strata = strata
-
-    def shuffled(
-        self,
-        cohort: Cohort,
-        seed: int,
-        variables: Sequence[str] = (),
-        within: np.ndarray | None = None,
-    ) -> Context:
-        return super().shuffled(cohort, seed, variables, self._strata)
 
 
 def permutation_count(context: Context, options: BuildOptions, data: Training, folds: int) -> int:
@@ -150,7 +131,7 @@ def _permuted(
     if not count:
         return Permutation(np.nan, 0)
 
-    watched = _Shuffler(context, watch, np.argmax(data.strata, axis=0))
+    watched = Context(context.chain, context.step, watch)
 
     def naive_p(shuffled: Context) -> float:
         if shuffled is watched:
@@ -164,7 +145,8 @@ def _permuted(
         )
         return float(ndtr(-_excess_deaths(seen, found)))
 
-    return chain_p(watched, data.cohort, naive_p, count)
+    # Groups keep their differences in genes and survival, so the test is of what the model adds.
+    return chain_p(watched, data.cohort, naive_p, count, within=np.argmax(data.strata, axis=0))
 
 
 def _finding(test: Permutation) -> str:
