@@ -70,7 +70,7 @@ def pack(folder: Path, name: str) -> Path:
     DIST.mkdir(exist_ok=True)
     if sys.platform == "win32":
         return Path(shutil.make_archive(str(DIST / name), "zip", folder.parent, folder.name))
-    with tarfile.open(path := DIST / f"{name}.tar.gz", "w:gz") as archive:
+    with tarfile.open(path := DIST / f"{name}.tar.xz", "w:xz", preset=3) as archive:
         archive.add(folder, folder.name)
     return path
 

@@ -3,6 +3,7 @@ import re
 import sys
 from pathlib import Path
 
+from PyInstaller.depend.bindepend import get_imports
 from PyInstaller.utils.hooks import collect_submodules, copy_metadata
 
 ROOT = Path(SPECPATH).parent
@@ -12,7 +13,8 @@ UNUSED_MODULES = [
     "tkinter", "pytest", "hypothesis", "mypy", "pydantic.mypy", "pydantic.v1", "setuptools",
     "IPython", "pygments", "rich", "pypdf", "PySide6.QtNetwork", "PySide6.QtQml", "PySide6.QtQuick",
     "PySide6.QtSql", "PySide6.QtDBus", "pyqtgraph.examples", "pyqtgraph.opengl", "PIL.ImageTk",
-    "PIL.AvifImagePlugin", "PIL._avif", "PIL.ImageQt",
+    "PIL.AvifImagePlugin", "PIL._avif", "PIL.ImageQt", "curses", "threadpoolctl",
+    "readline",  # Under the GPL.
 ]
 # Qt's plug-ins pull in libraries for networking, virtual keyboards and a whole GTK.
 UNUSED_FILES = re.compile(
@@ -37,6 +39,13 @@ program = Analysis(
 )
 for files in (program.binaries, program.datas):
     files[:] = [item for item in files if not UNUSED_FILES.search(item[0].replace("\\", "/") + item[1].replace("\\", "/"))]
+if sys.platform == "linux":
+    # The system's libraries that only the files removed above needed.
+    system = {name: path for name, path, _ in program.binaries if path.startswith(("/lib", "/usr/lib")) and "/" not in name and "python" not in name}
+    reached = [path for name, path, _ in program.binaries if name not in system]
+    for path in reached:
+        reached += [system.pop(name) for name, _ in get_imports(path) if name in system]
+    program.binaries[:] = [item for item in program.binaries if item[0] not in system]
 
 modules = PYZ(program.pure)
 # Windows and macOS make a program either a console one or a windowed one, so they get both.
