@@ -83,7 +83,7 @@ class ReportPage(Page):
         state, result = self.session.study.state(step.id), self.session.study.result(step.id)
         box = self.boxes[step.id] = QCheckBox(literal(step_title(step)[:90]))
         box.setEnabled(state != "new")
-        box.clicked.connect(partial(self._include, step.id))
+        box.clicked.connect(lambda: self._include(step.id, box.isChecked()))
         done = result is not None and state == "done"
         words = (
             label(result.finding, "muted")

@@ -41,11 +41,12 @@ class Wizard(QWidget):
         self.position = DATA
         self._built: dict[int, Page] = {}  # Each when it is first needed.
         self._stack = QStackedWidget()
-        self._chores, self._closing = TaskRunner(self), TaskRunner(self)
+        self._loading, self._chores, self._closing = (TaskRunner(self) for _ in range(3))
         self.banner, self._goal, self._unsaved = Banner(closable=True), Banner(), Banner()
         self._chores.refused.connect(self.banner.refuse)
         notices = column(self._unsaved, self.banner, self._goal, spacing=1)
         self.setLayout(column(self._header(), notices, self._stack, self._footer(), spacing=0))
+        self.progress.follow(self._loading)
         self.session.changed.connect(self._refresh_page)
         self.session.saving.changed.connect(self._refresh)
         self.session.export_started.connect(self._follow_export)
@@ -76,7 +77,7 @@ class Wizard(QWidget):
         self.missing = label(role="muted")
         self.missing.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         layout = row(self.back_button, self.progress, self.missing, self.next_button, spacing=16)
-        layout.setStretch(1, 3)
+        layout.setStretch(1, 99)
         layout.setStretch(2, 1)
         layout.setContentsMargins(16, 7, 16, 7)
         return framed(layout, "footer")
@@ -109,26 +110,31 @@ class Wizard(QWidget):
             self.take_files(files)
 
     def resume(self, run: bool) -> None:
-        """A project or plan that has just been opened: on to its results, once its data load."""
+        """A project or plan that has just been opened: on to its results."""
         study = self.session.study
 
-        def loaded(_: object) -> None:
-            if study.path or study.plan.simulated:  # Saved already, or not worth it until edited.
-                self.session.changed.emit()
-            else:
+        def loaded() -> None:
+            if not (study.path or study.plan.simulated):  # The example is kept once it is edited.
                 self.session.edited()
             if run:
                 self.analyse.run_waiting()
             else:
                 self._chores.start("Comparing the files", study.changed_files, self._offer_changed)
 
+        self._load(loaded)
+        self._show(ANALYSE if study.plan.cohorts else DATA)
+
+    def _load(self, then: Callable[[], object] = lambda: None) -> None:
+        def loaded(_: object) -> None:
+            self.session.changed.emit()
+            then()
+
         def failed(error: InputError) -> None:
             self._show(DATA)
-            self.page.tasks.refused.emit(error)
+            if not self.page.missing():  # Otherwise the page is about to say it in its place.
+                self.page.tasks.refused.emit(error)
 
-        self._show(ANALYSE if study.plan.cohorts else DATA)
-        self.progress.follow(loading := TaskRunner(self))
-        loading.start("Loading the data", study.load, loaded, failed)
+        self._loading.start("Loading the data", self.session.study.load, loaded, failed)
 
     def _offer_changed(self, names: list[str]) -> None:
         def take_in() -> None:
@@ -185,6 +191,8 @@ class Wizard(QWidget):
         self._refresh_page()
 
     def _refresh_page(self) -> None:
+        if self.position != DATA and not (self.session.is_loaded or self._loading.busy):
+            self._load()  # After an undo that changed a cohort.
         self.page.refresh()
         self._refresh()
 

@@ -46,11 +46,7 @@ class PlanPane(QWidget):
             need for entry in self.plan.step for need in analysis_named(entry["analysis"]).needs
         }
         first = analysis_named(self.plan.step[0]["analysis"])
-        lack = lacking(study, replace(first, needs=tuple(needs)))
-        cohorts = sum(q.kind == "cohort" and not q.optional for q in self.plan.ask)
-        if not lack and cohorts > len(study.plan.cohorts):
-            lack = f"Needs {cohorts} cohorts: add another on the Data page."
-        self.options.set_lack(lack)
+        self.options.set_lack(lacking(study, replace(first, needs=tuple(needs))))
 
     def _add_steps(self) -> None:
         study = self._session.study

@@ -129,7 +129,7 @@ class StepPane(QWidget):
     def offer_choices(self) -> None:
         """The data or the earlier steps may have changed, and an undo may have changed this one."""
         study, step = self._session.study, self._step
-        if self.options:
+        if self.options and self._session.is_loaded:
             self.options.form.offer(Scope(Choices(study, step_id=self.step_id)))
             self.options.set_lack(lacking(study, self.analysis))
             if step and step.options != self._in_form:
@@ -190,7 +190,11 @@ class StepPane(QWidget):
         return placeholder(self.analysis.summary, "Choose the options, then press Run.")
 
     def _run(self) -> None:
-        self._queue.add([str(self.step_id)])
+        """With the options that the user sees, if any are showing."""
+        if self.options and not self.options.isHidden():
+            self._put()
+        else:
+            self._queue.add([str(self.step_id)])
 
     def _restyle(self, figure: str, style: Style) -> None:
         self._session.study.set_style(str(self.step_id), figure, style)

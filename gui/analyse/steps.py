@@ -32,7 +32,9 @@ def step_title(step: Step) -> str:
 
 def _subject(step: Step) -> str:
     """What tells it from other steps of its analysis."""
-    names = [name for kind, name in step.references if kind not in ("endpoint", "level", "text")]
+    last = {"layer": 1, "cohort": 2}
+    ordered = sorted(step.references, key=lambda reference: last.get(reference[0], 0))
+    names = [name for kind, name in ordered if kind not in ("endpoint", "level", "text")]
     short = (name.replace("\\", "/").rpartition("/")[2] for name in dict.fromkeys(names))
     return ", ".join(short) or step.analysis.family
 

@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QFormLayout, QLayout, QWidget
 
 from analysis.errors import InputError
 from analysis.options import Declared, Options, declared, parse
+from analysis.steps.frame.analysis import StepOptions
 from analysis.study.choices import Choices
-from gui.forms import fields
+from gui.forms import fields, lists
 from gui.forms.declarations import ASKED_OF_PASTED_GENES, NAMED, editor_for
 from gui.forms.editor import UNSET, Editor, Scope
 from gui.widgets import Fold, column, framed, label, tip
@@ -38,7 +39,7 @@ class Form(Editor):
         self.model, self._cohorts = model, cohorts or {}
         self.items = {
             item.name: item
-            for item in declared(model)
+            for item in _in_order(model)
             if item.name not in without and (only is None or item.name in only)
         }
         self._asked = {name for name in NAMED if name in self.items and name not in automatic}
@@ -96,6 +97,11 @@ class Form(Editor):
             self.editors[name].set_value(value)
         self._settling = False
         self._settle()
+        for name, editor in self.editors.items():
+            if self.items[name].required and not wanted[name] and isinstance(editor, lists.Checks):
+                ref = self.items[name].ref
+                imported = [entry.value for entry in editor.entries if not entry.detail]
+                editor.set_value(imported if ref and ref.kind == "layer" else [])
         rare = (item for item in self.items.values() if item.rare)
         if any(wanted[item.name] != _plain(item.default) for item in rare):
             self.fold.set_open(True)
@@ -168,6 +174,8 @@ class Form(Editor):
         answers, any_rare = self._answers(), False
         for name, item in self.items.items():
             shown = self._applies(item, answers) and not self._is_obvious(item)
+            if item.ref and item.ref.kind == "level" and not item.required:
+                shown &= answers[name] not in UNSET or answers.get(item.ref.of, 0) not in UNSET
             self._rows[name](shown)
             any_rare |= shown and item.rare
         self.fold.setVisible(any_rare)
@@ -208,6 +216,14 @@ class Form(Editor):
             free = [entry.value for entry in pick.entries if entry.value not in taken]
             if free and (item.required or name in self._asked):
                 pick.set_value(free[0])
+
+
+def _in_order(model: type[Options]) -> list[Declared]:
+    """An analysis inherits options that would otherwise stand before the ones that it needs."""
+    items = list(declared(model))
+    if issubclass(model, StepOptions):
+        items.sort(key=lambda item: (item.name not in NAMED, not item.required))
+    return items
 
 
 def _are_pasted(answers: Mapping[str, Any]) -> bool:

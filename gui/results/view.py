@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QFormLayout, QTabWidget, QWidget
+from PySide6.QtWidgets import QFormLayout, QSizePolicy, QTabWidget, QWidget
 
 from analysis.files import file_stem
 from analysis.report.draw import save_figure
@@ -20,10 +20,23 @@ from gui.figure_style import edit_style
 from gui.results.figures import FigureList
 from gui.results.tables import GeneChoice, TableList
 from gui.session import Session
-from gui.widgets import Banner, button, card, column, label, literal, row, scrolled
+from gui.widgets import (
+    Banner,
+    Combo,
+    button,
+    card,
+    clear,
+    column,
+    framed,
+    label,
+    literal,
+    row,
+    scrolled,
+)
 
 _FIGURE_KINDS = {".png": "PNG, 300 dpi", ".tiff": "TIFF, 300 dpi", ".pdf": "PDF", ".svg": "SVG"}
 _TABLE_KINDS = {".xlsx": "Excel workbook", ".tsv": "Tab-separated text"}
+_ROOM_FOR_BOTH = 680  # In less height, an explorer takes the place of the finding.
 
 
 class ResultView(QWidget):
@@ -46,10 +59,18 @@ class ResultView(QWidget):
             self._add_tab(f"Figures ({len(result.figures)})", self._figures)
         if result.tables:
             self._add_tab(f"Tables ({len(result.tables)})", self._tables)
-        for title, factory in explorers_for(result):
-            self._add_tab(title, partial(self._explorer, factory))
+        self.explorer_choice = Combo()
+        self.explorer_choice.setAccessibleName("What to explore")
+        self.explorer_choice.setFixedWidth(230)
+        self._explorers = explorers_for(result)
+        self._explorer_tab = self.tabs.count() if self._explorers else None
+        if self._explorers:
+            self._add_tab(f"Explore ({len(self._explorers)})", self._explore)
+        self.tabs.setCornerWidget(self.explorer_choice)
         self._add_tab("Notes and methods" if result.notes else "Methods", self._methods)
-        self.setLayout(column(self.finding, self.banner, self.tabs, spacing=6))
+        self._words = framed(column(self.finding, self.banner, spacing=6))
+        self._words.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        self.setLayout(column(self._words, self.tabs, spacing=6))
         self._show_first_note()
         self.tabs.setCurrentIndex(tab)
         self.tabs.currentChanged.connect(self._build)
@@ -61,6 +82,9 @@ class ResultView(QWidget):
         self._unbuilt[self.tabs.addTab(holder, literal(title))] = build
 
     def _build(self, position: int) -> None:
+        exploring = position == self._explorer_tab
+        self.explorer_choice.setVisible(exploring)
+        self._words.setVisible(not exploring or self.height() > _ROOM_FOR_BOTH)
         if build := self._unbuilt.pop(position, None):
             self.tabs.widget(position).layout().addWidget(build())  # type: ignore[union-attr]
 
@@ -85,11 +109,21 @@ class ResultView(QWidget):
         tables.genes_chosen.connect(self.genes_chosen)
         return tables
 
-    def _explorer(self, factory: Callable[[], QWidget]) -> QWidget:
-        explorer = factory()
-        if hasattr(explorer, "genes_selected"):
-            explorer.genes_selected.connect(self._choose_genes)
-        return explorer
+    def _explore(self) -> QWidget:
+        holder = column()
+        holder.setContentsMargins(0, 8, 0, 0)
+
+        def show(position: int) -> None:
+            clear(holder)
+            holder.addWidget(explorer := self._explorers[position][1]())
+            if hasattr(explorer, "genes_selected"):
+                explorer.genes_selected.connect(self._choose_genes)
+
+        self.explorer_choice.currentIndexChanged.connect(show)
+        self.explorer_choice.addItems(
+            [title.removeprefix("Explore: ") for title, _ in self._explorers]
+        )
+        return framed(holder)
 
     def _choose_genes(self, genes: list[str]) -> None:
         self.genes_chosen.emit(GeneChoice(tuple(genes)))

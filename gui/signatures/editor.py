@@ -55,7 +55,7 @@ def _try(definition: Definition, cohort: Cohort | None) -> _Trial:
 
 
 class Preview(QWidget):
-    """Follows a form of a `Definition`. `signature` is set only while the form holds a sound one."""
+    """Follows a form of a `Definition`. `signature` is set only while that is a sound one."""
 
     changed = Signal()
 

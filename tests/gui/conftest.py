@@ -1,8 +1,10 @@
 import threading
 
 import pytest
+import tomli_w
 from PySide6.QtWidgets import QFileDialog
 
+from analysis.study.example import example_study
 from gui import dialogs, theme
 from gui.tasks import workers
 from gui.window import Window
@@ -41,6 +43,40 @@ def answers(monkeypatch):
     monkeypatch.setattr(dialogs, "ask_text", lambda *_: waiting.pop(0))
     monkeypatch.setattr(dialogs, "confirm", lambda *_: waiting.pop(0))
     return waiting
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory):
+    """A folder with the example's simulated files."""
+    folder = tmp_path_factory.mktemp("lab")
+    example_study(folder)
+    return folder
+
+
+@pytest.fixture
+def analyse_page(user, lab, tmp_path):
+    """The Analyse page, on the simulated validation cohort, with no step yet."""
+    files = {
+        kind: (lab / f"simulated_validation_{kind}.tsv").as_posix()
+        for kind in ("clinical", "expression")
+    }
+    cohort = {
+        "clinical": files["clinical"],
+        "layers": {"rna": {"file": files["expression"], "scale": "linear", "unit": "rsem-uq"}},
+        "endpoints": {
+            "os": {
+                "time": "os_days",
+                "unit": "days",
+                "event": "vital_status",
+                "event_value": "dead",
+            }
+        },
+    }
+    (tmp_path / "plan.toml").write_text(
+        tomli_w.dumps({"cohort": {"lab": cohort}}), encoding="utf-8"
+    )
+    user.menu("Open a plan…", tmp_path / "plan.toml")
+    return user.wizard.analyse
 
 
 @pytest.fixture(scope="session")

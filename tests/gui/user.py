@@ -44,9 +44,14 @@ class User:
         """Until the work that a person would wait for has ended."""
         unwatched = ("Starting up",) if drawing else ("Starting up", "Drawing", "Checking")
 
-        def idle():
+        def watched():
             runners = self.window.findChildren(TaskRunner)
-            return all(not r.busy or r.task.label in unwatched for r in runners)
+            return [r.task.thread for r in runners if r.busy and r.task.label not in unwatched]
+
+        def idle():
+            for thread in (threads := watched()):
+                thread.join(0.05)
+            return not threads
 
         for _ in range(3):
             self.pause(0)
@@ -143,13 +148,26 @@ class User:
 
     def analyse(self, title, name=None, *, wait=True, **values):
         """Pick an analysis from the catalogue, fill in its form and run it."""
-        self.click("+ New analysis")
-        self.click(title)
+        self.click("+ New analysis", wait=False)
+        self.click(title, wait=False)
         self.fill(self.pane.options.form, **values)
         if name:
             self.type(self.pane.own_title, name)
         self.click("Run", wait=wait)
         return self.study.result(self.pane.step_id) if wait else None
+
+    def open_tab(self, view, words):
+        bar = view.tabs.tabBar()
+        position = next(at for at in range(bar.count()) if bar.tabText(at).startswith(words))
+        QTest.mouseClick(bar, LEFT, pos=bar.tabRect(position).center())
+        self.pause()
+        return view.tabs.currentWidget()
+
+    def open_step(self, position):
+        steps = self.wizard.analyse.steps
+        centre = steps.visualItemRect(steps.item(position)).center()
+        QTest.mouseClick(steps.viewport(), LEFT, pos=centre)
+        self.pause()
 
     def messages(self):
         banners = [b.text for b in self.window.findChildren(Banner) if b.isVisible()]
