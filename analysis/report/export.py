@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.errors import InputError
 from analysis.files import replacing, write_bytes, write_json, write_text
+from analysis.report.leftovers import remove_leftovers
 from analysis.report.look import SIMULATED, plain
 from analysis.report.names import file_stems, sheet_names
 from analysis.report.outline import outline
@@ -53,14 +54,12 @@ def export_study(
         if patient_pages and section.result.patients
     ]
     study = progress.part(0, 0.7 if scored else 1)
-    tables = study.part(0, 0.1, "Writing the tables")
-    for done, (section, own) in enumerate(zip(sections, folders, strict=True)):
-        _write_data(section, own, tables.part(done / len(sections), (done + 1) / len(sections)))
-
-    drawing = study.part(0.1, 0.75, "Drawing the figures")
+    drawing = study.part(0, 0.65, "Drawing the figures")
     pictures = render_figures(report, ("png", "svg", "pdf"), drawing)
-    for section, own in zip(sections, folders, strict=True):
-        _write_figures(section, own, pictures)
+    tables = study.part(0.65, 0.75, "Writing the tables")
+    for done, (section, own) in enumerate(zip(sections, folders, strict=True)):
+        part = tables.part(done / len(sections), (done + 1) / len(sections))
+        remove_leftovers(own, _write_section(section, own, pictures, part))
     report = replace(report, steps=tuple(s for s in report.steps if s.id not in unreported))
     elements = outline(report, pictures)
     about = report.title, report.simulated
@@ -132,19 +131,21 @@ def _write_tsv(frame: pd.DataFrame, path: Path, progress: Progress) -> None:
             block.to_csv(stream, sep="\t", index=False, header=names, lineterminator="\n")
 
 
-def _write_data(section: Section, folder: Path, progress: Progress) -> None:
-    result = section.result
-    for stem, table in zip(file_stems(t.name for t in result.tables), result.tables, strict=True):
-        _write_tsv(table.frame, folder / f"{stem}.tsv", progress)
-    if (signature := result.outputs.signature) is not None:
-        write_json(folder / "signature.json", signature)
-
-
-def _write_figures(section: Section, folder: Path, pictures: Mapping[Figure, Rendered]) -> None:
-    figures = section.result.figures
+def _write_section(
+    section: Section, folder: Path, pictures: Mapping[Figure, Rendered], progress: Progress
+) -> list[Path]:
+    tables, figures, paths = section.result.tables, section.result.figures, []
+    for stem, table in zip(file_stems(t.name for t in tables), tables, strict=True):
+        paths.append(folder / f"{stem}.tsv")
+        _write_tsv(table.frame, paths[-1], progress)
     for stem, figure in zip(file_stems(f.name for f in figures), figures, strict=True):
         for suffix, content in pictures[figure].files.items():
-            write_bytes(folder / f"{stem}.{suffix}", content)
+            paths.append(folder / f"{stem}.{suffix}")
+            write_bytes(paths[-1], content)
+    if (signature := section.result.outputs.signature) is not None:
+        paths.append(folder / "signature.json")
+        write_json(paths[-1], signature)
+    return paths
 
 
 def _label_folder(folder: Path, simulated: bool) -> None:

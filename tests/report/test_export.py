@@ -46,6 +46,7 @@ def test_the_folder_holds_what_scripts_expect_and_nothing_escapes_it(folder):
     names = {path.relative_to(folder).as_posix() for path in folder.rglob("*.*")}
     assert {name for name in names if "/patients/" not in name} == {
         *("report.pdf", "report.docx", "report.xlsx", "SIMULATED-DATA.txt", "cohort/flow.tsv"),
+        *("cohort/.exported.json", "f1/.exported.json"),
         *("f1/scores.tsv", "f1/genes.tsv", "f1/empty.tsv", "f1/signature.json"),
         *(f"f1/{name}.{kind}" for name in ("survival", "forest") for kind in ("png", "svg", "pdf")),
     }
