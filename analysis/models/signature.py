@@ -112,6 +112,7 @@ class Signature(Options):
     classes: Classes | None = None
     time_unit: TimeUnit | None = None
     follow_up: float | None = None  # Survival is not predicted beyond this time.
+    landmark: float | None = None  # It holds only for patients still followed after this time.
     training: str = ""  # The training patients and the method, in words and counts.
     reference: list[ScoreSummary] = []
     checks: list[CheckCase] = Field([], max_length=100)

@@ -154,7 +154,9 @@ def _monthly(material: Material, trials: Mapping[Terms, _Trial], months: np.ndar
     if not len(months):
         return Pieces(notes=("No whole month has enough events before it and patients after it.",))
     models, clinical = _judged(trials), material.everything.clinical
-    single = [trial.name for t, trial in trials.items() if len(t.clinical + t.layers) == 1]
+    # Layers come first in both panels, so that each keeps its colour.
+    layers_first = sorted(trials, key=lambda terms: not terms.layers)
+    single = [trials[t].name for t in layers_first if len(t.clinical + t.layers) == 1]
     joint = [trial.name for t, trial in trials.items() if t.clinical == clinical and t.layers]
     baseline = trials[Terms(clinical)].name
     panels = {"Each on its own": single, "Added to the clinical variables": [*joint, baseline]}

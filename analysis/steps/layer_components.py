@@ -9,7 +9,7 @@ from analysis.errors import InputError
 from analysis.options import LayerRef, VariableRef, option
 from analysis.results.figures import Axis, Bars, Distribution, Figure, Panel, Plot, Points
 from analysis.results.result import Result
-from analysis.results.tables import Column, Table, p_text
+from analysis.results.tables import Column, Table
 from analysis.stats.multiplicity import benjamini_hochberg
 from analysis.stats.pca import principal_components
 from analysis.steps.frame.analysis import Analysis, StepOptions
@@ -124,11 +124,14 @@ def _finding(ranked: pd.DataFrame) -> str:
     if hits.empty:
         return "No leading component of a layer is associated with a clinical variable (q < 0.05)."
     best = hits.iloc[0]
+    links = "; ".join(
+        f"{covariate} with {and_words(list(part['layer'].unique()))}"
+        for covariate, part in hits.groupby("covariate", sort=False)
+    )
     return (
-        f"Leading components of {and_words(list(hits['layer'].unique()))} are associated with "
-        f"{and_words(list(hits['covariate'].unique()))}. The clearest link is of "
+        f"Associated through leading components (q < 0.05): {links}. The clearest link is of "
         f"{best['covariate']} with component {best['component']} of {best['layer']} "
-        f"(R² = {best['r_squared']:.2f}, q {p_text(best['q'])})."
+        f"(R² = {best['r_squared']:.2f})."
     )
 
 

@@ -110,10 +110,10 @@ def run(context: Context, options: Options) -> Result:
     rule = "" if options.iterations else ", aiming at a Monte Carlo error under 1% of each variance"
     return Result(
         finding=_finding(material, shares, performance.frame),
-        methods=f"{material.methods()} A Gibbs sampler ran {CHAINS} chains for {posterior.sweeps:,} "
-        f"sweeps in all, after {BURN_IN} of burn-in each{rule}. The DIC counts censored patients "
-        f"in both of its terms. Harrell's C is from {learnt.scores.folds.words}. "
-        f"{held_out.METHODS}",
+        methods=f"{material.methods()} A Gibbs sampler ran {CHAINS} chains for "
+        f"{posterior.sweeps:,} sweeps in all, after {BURN_IN} of burn-in each{rule}. The DIC "
+        "counts censored patients in both of its terms. Harrell's C is from "
+        f"{learnt.scores.folds.words}. {held_out.METHODS}",
         tables=(
             Table(
                 "variance", "Variance of log time", shares, variance.COLUMNS, variance.SHARE_NOTE

@@ -28,7 +28,7 @@ from analysis.steps.frame.context import Context
 from analysis.steps.parts.comparison import ComparisonOptions, Levels, comparison_of
 from analysis.steps.parts.cox_model import require_events
 from analysis.steps.signatures.lock import Locked, summary, written_out
-from analysis.steps.signatures.outside import direction_of, layers_for
+from analysis.steps.signatures.outside import direction_of, followed_for, layers_for
 
 _FEWEST = 20  # Samples; with fewer, a gene's mean and SD are mostly noise.
 _MOST_ABSENT = 0.25
@@ -128,7 +128,7 @@ def _patients(
         found = comparison_of(context, levels)
         return found.cohort, (found.case, found.control, found.is_case)
     if options.endpoint or context.cohort.endpoints:
-        return context.survival()[0], None
+        return followed_for(context, context.signature(options.signature)), None
     return context.cases(one_each=True), None
 
 

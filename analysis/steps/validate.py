@@ -135,7 +135,7 @@ def _survival(
 ) -> _Tested:
     if not context.cohort.endpoints:
         raise InputError("A validation needs an endpoint, or two classes named by 'group'.")
-    cohort = context.survival()[0]
+    cohort = outside.followed_for(context, signature)
     cohort = cohort.take(np.argsort(cohort.samples.to_numpy(dtype=str)))
     survival, scores = cohort.endpoint(options.endpoint), score_cohort(signature, cohort, layers)
     require_events(survival)

@@ -16,7 +16,7 @@ SETS = 200
 
 
 def coverage():
-    """Variances drawn from the prior, so 95% credible intervals should cover them 95% of the time."""
+    """The variances are drawn from the prior, so 95% intervals should cover 95% of them."""
     scales, covered, censored = (PRIOR_DF + 2) * np.array([0.25, 0.15, 0.4]), [], []
     for seed in range(SETS):
         truth = scales / np.random.default_rng([1, seed]).chisquare(PRIOR_DF, 3)

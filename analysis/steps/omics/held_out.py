@@ -54,5 +54,11 @@ def estimate_cells(found: Estimate) -> dict[str, float]:
 
 
 def gain_words(row: Mapping[str, float] | pd.Series, p: str = "p") -> str:
-    limits = "" if np.isnan(row["low"]) else f", 95% CI {row['low']:+.3f} to {row['high']:+.3f}"
-    return f"{row['estimate']:+.3f}{limits}, {p_words(row[p])}".replace("-0.", "−0.")
+    limits = (
+        "" if np.isnan(row["low"]) else f", 95% CI {signed(row['low'])} to {signed(row['high'])}"
+    )
+    return f"{signed(row['estimate'])}{limits}, {p_words(row[p])}"
+
+
+def signed(difference: float) -> str:
+    return f"{difference:+z.3f}".replace("-", "−")

@@ -80,6 +80,7 @@ def lock(
         classes=risk_classes(scores),
         time_unit=survival.unit,
         follow_up=_rounded_down(float(survival.time.max())),
+        landmark=material.landmark or None,
         training=f"{material.patients_words} of the cohort '{cohort.name}'; Bayesian log-normal "
         f"model of {and_words([*material.everything.clinical, *material.kernels])}.",
         reference=[summary("Training", scores)],

@@ -14,7 +14,7 @@ from analysis.data.survival import Survival
 from analysis.errors import InputError, listed
 from analysis.options import LayerRef, Time, VariableRef, option
 from analysis.stats.gibbs_chains import Kernel, LogNormalModel
-from analysis.stats.pca import gram_matrix
+from analysis.stats.pca import Gram, gram_matrix
 from analysis.steps.frame.analysis import SurvivalOptions
 from analysis.steps.frame.context import Context
 from analysis.steps.parts.added_value import and_words
@@ -100,7 +100,12 @@ class Material:
         kernels, features, count = {}, {}, len(options.layers)
         for at, name in enumerate(options.layers):
             part = progress.part(at / count, (at + 1) / count, f"Comparing the patients in {name}")
-            gram = gram_matrix(reported_blocks(cohort.layer(name), part), part)
+            gram, sparse = _gram(cohort.layer(name), part)
+            if sparse.any():
+                context.notes.append(
+                    f"Over a fifth of {name} is missing for {listed(cohort.samples[sparse])}. "
+                    "Missing values count as the mean, so consider leaving those samples out."
+                )
             if not gram.features:
                 raise InputError(f"No feature of '{name}' varies in these patients. Leave it out.")
             kernels[name], features[name] = Kernel.of(gram.matrix), gram.features
@@ -158,6 +163,20 @@ def reported_blocks(layer: Layer, progress: Progress) -> Iterator[np.ndarray]:
     for span in layer.spans():
         progress.report(span.start / len(layer.features))
         yield layer.log2(span)
+
+
+def _gram(layer: Layer, progress: Progress) -> tuple[Gram, np.ndarray]:
+    """Also which samples lack much of what others have."""
+    known, measured = np.zeros(len(layer.columns)), []
+
+    def counted(block: np.ndarray) -> np.ndarray:
+        present = np.isfinite(block)
+        known[:] += np.count_nonzero(present, axis=0)
+        measured.append(np.count_nonzero(present.any(axis=1)))
+        return block
+
+    gram = gram_matrix(map(counted, reported_blocks(layer, progress)), progress)
+    return gram, known < 0.8 * sum(measured)
 
 
 def _check_size(survival: Survival, layers: int) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.cohort import Cohort
+from analysis.data.survival import DAYS
 from analysis.data.variable import label_key
 from analysis.errors import InputError
 from analysis.models.recipe import features_read
@@ -14,6 +15,7 @@ from analysis.models.signature import Signature
 from analysis.results.tables import Column, Table
 from analysis.steps.frame.context import Context
 from analysis.steps.parts.pieces import Pieces
+from analysis.steps.parts.survival_options import followed_from
 
 _GOOD_OUTCOMES = ("low", "long", "good", "favourable", "favorable")
 OTHER_PLATFORM = (
@@ -27,6 +29,15 @@ def layers_for(context: Context, signature: Signature, layer: str | None) -> dic
     if layer and len(names) > 1:
         raise InputError("This signature reads several layers. Leave 'layer' out.")
     return dict.fromkeys(names, layer) if layer else {}
+
+
+def followed_for(context: Context, signature: Signature) -> Cohort:
+    """The patients with follow-up, past the signature's landmark where it has one."""
+    cohort, survival = context.survival()
+    if signature.landmark and signature.time_unit:
+        landmark = signature.landmark * (DAYS[signature.time_unit] / DAYS[survival.unit])
+        return followed_from(context, (), landmark)[0]
+    return cohort
 
 
 def direction_of(signature: Signature, case: str = "", control: str = "") -> int:
