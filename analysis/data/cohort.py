@@ -1,5 +1,6 @@
 """A set of samples with everything known about them, and the log of how it came to be."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
@@ -51,6 +52,7 @@ class Cohort:
         default_factory=dict
     )  # column, sample: text
     audit: tuple[AuditEntry, ...] = ()
+    pooled: bool = False  # If so, the column `cohort` says where each sample came from.
 
     def __len__(self) -> int:
         return len(self.patients)
@@ -92,7 +94,15 @@ class Cohort:
             raise InputError(f"Several layers have {name}. Write one of {spellings}.")
         if not found:
             raise unknown("variable or gene", name, self.clinical.columns)
-        return found[0]
+        layer, position = found[0]
+        if layer.names[position] != name:  # `race` and `her2` are also aliases of genes.
+            for column in self.clinical:
+                if name.casefold() in re.split(r"[\W_]+", column.casefold()):
+                    raise InputError(
+                        f"'{name}' could be the column '{column}' or the gene "
+                        f"{layer.names[position]}. Write '{column}' or '{layer.name}:{name}'."
+                    )
+        return layer, position
 
     def take(self, rows: np.ndarray) -> "Cohort":
         """These samples (positions or a mask); no values are copied."""

@@ -44,6 +44,11 @@ def typed(text: pd.DataFrame) -> TypedColumns:
             unreadable[name] = words.to_dict()
             continue
         columns[name], respelt = _categories(cells)
+        if count > len(words):
+            repairs.append(
+                f"The column {name} holds {listed(sorted(set(words)))} among its numbers, so it "
+                "was read as categories."
+            )
         if respelt:
             repairs.append(f"In the column {name}, read {listed(respelt)}.")
     return TypedColumns(pd.DataFrame(columns, index=text.index), unreadable, repairs)

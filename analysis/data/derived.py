@@ -42,6 +42,7 @@ def derive(spec: DerivedSpec, variable: Variable) -> pd.Categorical:
         for member in members:
             if new_level.setdefault(variable.level(member), level) != level:
                 raise InputError(f"'{member}' of '{spec.source}' is merged into two levels.")
-    names = {code: new_level.get(code, old) for code, old in enumerate(variable.levels)}
+    levels = variable.categories.categories  # Merging is the remedy for too many.
+    names = {code: new_level.get(code, old) for code, old in enumerate(levels)}
     order = list(dict.fromkeys([*spec.merge, *names.values()]))
     return pd.Categorical([names.get(code) for code in variable.codes], categories=order)

@@ -16,7 +16,7 @@ from analysis.options import Labels, Options, Ref, VariableRef, option
 Status = Annotated[Labels, Ref("level", "event")]
 
 _NO_STATUS = {"unknown", "not reported", "not known", "unk", "missing", "?"}
-_LONGEST_YEARS = 120
+_LONGEST_YEARS = 80  # A workbook's date since 1980, taken for a number of days, is more.
 
 
 class EndpointSpec(Options):
@@ -66,6 +66,12 @@ def build_endpoint(
     log = []
     if spec.last_contact is not None:
         overruled = time.notna() & ~status.isin(["event", "competing"])
+        if overruled.sum() > max(1, (status == "censored").sum() / 2):
+            raise InputError(
+                f"'{spec.time}' is filled in for {overruled.sum():,} samples that had no event by "
+                f"'{spec.event}', such as {listed(samples[overruled], 3)}. Empty those cells or, "
+                "if it holds everyone's time, leave out 'last_contact'."
+            )
         if (contradictory := samples[overruled | (contact > time)]).size:
             log.append(
                 f"{name}: the time of the event was used for {listed(contradictory, 50)}, although "

@@ -7,6 +7,11 @@ import numpy as np
 
 from analysis.data.cohort import Tissue
 
+# For the `words` of a heading.
+ID_WORD = r"(?: ?(?:ids?|identifier|barcode|name|no|nr|number|code))"
+_PATIENT = r"patient|case|subject|participant|donor|pat|pt|submitter"
+PATIENT_ID = re.compile(rf"(?:bcr |cases? )?(?:{_PATIENT})s?{ID_WORD}?|pid|mrn")
+
 _BARCODE = re.compile(r"(tcga-\w\w-\w{4})(?:-(\d\d)([a-z])?(?:-.*)?)?")
 _TISSUE_CODES = {
     **dict.fromkeys(("01", "03", "05", "09"), Tissue.PRIMARY),
@@ -14,13 +19,20 @@ _TISSUE_CODES = {
     **dict.fromkeys(("06", "07"), Tissue.METASTASIS),
     **dict.fromkeys(("10", "11", "12", "13", "14"), Tissue.NORMAL),
 }
+# The first that is found decides.
 _TISSUE_WORDS = {
-    "normal": Tissue.NORMAL,
-    "recurr": Tissue.RECURRENCE,
-    "relaps": Tissue.RECURRENCE,
-    "metasta": Tissue.METASTASIS,
-    "primary": Tissue.PRIMARY,
+    r"\b(non?|not)\W*(recurr|relaps|metasta)": Tissue.PRIMARY,
+    r"\b(normal|adjacent|healthy|benign|non\W*(tumo|cancer|malignan|neoplas))": Tissue.NORMAL,
+    r"recurr|relaps": Tissue.RECURRENCE,
+    r"metasta": Tissue.METASTASIS,
+    r"primary|tumou?r|cancer|carcinoma": Tissue.PRIMARY,
 }
+
+
+def words(heading: str) -> str:
+    """`OS.time`, `os_time` and `osTime` alike."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading[:200])
+    return " ".join(re.findall(r"[^\W_]+", spaced)).casefold()
 
 
 def plain_id(name: str) -> str:
@@ -87,5 +99,10 @@ def tissue_of(sample: str, sample_type: str | None = None) -> Tissue:
     found = _BARCODE.fullmatch(plain_id(sample))
     if found and found[2]:
         return _TISSUE_CODES.get(found[2], Tissue.UNKNOWN)
-    words = (sample_type or "").casefold()
-    return next((kind for word, kind in _TISSUE_WORDS.items() if word in words), Tissue.UNKNOWN)
+    return tissue_named(sample_type or "")
+
+
+def tissue_named(label: str) -> Tissue:
+    text = str(label).casefold().replace("_", " ")
+    found = (kind for pattern, kind in _TISSUE_WORDS.items() if re.search(pattern, text))
+    return next(found, Tissue.UNKNOWN)

@@ -2,22 +2,25 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
-from analysis.data.identifiers import match, patient_of, plain_id, tissue_of
+from analysis.data.cohort import Tissue
+from analysis.data.identifiers import (
+    PATIENT_ID,
+    match,
+    patient_of,
+    plain_id,
+    tissue_named,
+    tissue_of,
+    words,
+)
 from analysis.errors import InputError, listed, unknown
 
-_PATIENT_COLUMNS = (
-    "patient",
-    "patient-id",
-    "case-id",
-    "case-submitter-id",
-    "subject",
-    "subject-id",
-)
-_TISSUE_COLUMNS = ("sample-type", "tissue-type")
+_TISSUE_COLUMNS = ("sample type", "tissue type")
+_MOST_TISSUE_LABELS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +42,10 @@ def join(
     index = pd.Index(samples or max(tables.values(), key=len).index, name="sample", dtype=object)
     table = pd.DataFrame(index=index)
     rows = [(f"Layer {name}", ids, columns[name]) for name, ids in layers.items()]
-    for name, clinical in tables.items():
+    # Tables of samples come first: they say whose sample each is.
+    for name, clinical in sorted(
+        tables.items(), key=lambda item: _is_patient_id(item[1].index.name, patient)
+    ):
         at, clinical = _join_table(name, clinical, table, patient, log)
         rows.append((name, clinical.index, at))
         part = clinical.reset_index(drop=True).reindex(at).set_axis(index)
@@ -48,9 +54,9 @@ def join(
             part[clinical.index.name] = np.where(at >= 0, clinical.index[at], None)
         table = _merged(table, part, name, log)
     overlap = pd.DataFrame([_overlap(*row, index) for row in rows])
-    kinds = _column_named(table, _TISSUE_COLUMNS)
-    words = table[kinds].where(table[kinds].notna(), "") if kinds else [""] * len(index)
-    tissues = np.array([tissue_of(*pair) for pair in zip(index, words, strict=True)])
+    kinds = _tissue_column(table)
+    labels = table[kinds].where(table[kinds].notna(), "") if kinds else [""] * len(index)
+    tissues = np.array([tissue_of(*pair) for pair in zip(index, labels, strict=True)])
     return Joined(table, columns, _patients(table, patient), tissues, overlap, log)
 
 
@@ -82,11 +88,15 @@ def _join_layers(layers: Mapping[str, Sequence[str]]) -> tuple[list[str], dict[s
 def _join_table(
     name: str, clinical: pd.DataFrame, known: pd.DataFrame, patient: str | None, log: list[str]
 ) -> tuple[np.ndarray, pd.DataFrame]:
-    """Each sample's row: by its ID, else by its patient, else by another column of unique IDs."""
+    """Each sample's row: by its ID or its patient, else by another column of unique IDs."""
     samples = list(known.index)
-    at = match(samples, list(clinical.index))
-    if (at < 0).all() and (column := _patient_column(known, patient)):
-        at = match(list(known[column].fillna("")), list(clinical.index))
+    at = match(samples, list(clinical.index), to_samples=True)
+    if column := _patient_column(known, patient):
+        by_patient = match(list(known[column].fillna("")), list(clinical.index))
+        # Sample 2 need not be patient 2's, so a table of patients is joined by the patient.
+        of_patients = _is_patient_id(clinical.index.name, patient) and (by_patient >= 0).any()
+        if of_patients or (by_patient >= 0).sum() > (at >= 0).sum():
+            at = np.where(known[column].notna(), by_patient, at)
     if (at >= 0).any():
         return at, clinical
     # Plain numbers would match any running number, such as an age or a row count.
@@ -136,19 +146,30 @@ def _overlap(name: str, ids: Sequence[str], at: np.ndarray, samples: pd.Index) -
     }
 
 
-def _column_named(table: pd.DataFrame, names: Sequence[str]) -> str | None:
-    spelt = {plain_id(column): column for column in table.columns}
-    return next((spelt[name] for name in names if name in spelt), None)
+def _tissue_column(table: pd.DataFrame) -> str | None:
+    """The column so named, or else one that says nothing but tumour and normal."""
+
+    def says_so(column: str) -> bool:
+        labels = table[column].dropna().unique()
+        kinds = set(map(tissue_named, labels)) if len(labels) <= _MOST_TISSUE_LABELS else set()
+        return kinds >= {Tissue.PRIMARY, Tissue.NORMAL} and Tissue.UNKNOWN not in kinds
+
+    named = [column for name in _TISSUE_COLUMNS for column in table if words(column) == name]
+    return next(chain(named, filter(says_so, sorted(table))), None)
 
 
 def _is_patient_id(column: str | None, patient: str | None) -> bool:
-    return column is not None and (column == patient or plain_id(column) in _PATIENT_COLUMNS)
+    return column is not None and (column == patient or bool(PATIENT_ID.fullmatch(words(column))))
 
 
 def _patient_column(table: pd.DataFrame, patient: str | None) -> str | None:
-    if patient is None:
-        return _column_named(table, _PATIENT_COLUMNS)
-    return patient if patient in table else None
+    """The one named, or else the likeliest of those headed like one."""
+    if patient is not None:
+        return patient if patient in table else None
+    counts = {c: table[c].nunique() for c in sorted(table) if _is_patient_id(c, None)}
+    # `case` or `donor` also heads a column of two kinds, such as case and control.
+    ids = [c for c in counts if counts[c] > 2 or (table[c].count() < 6 and words(c) != "case")]
+    return max(ids, key=lambda c: (words(c).startswith("patient"), counts[c]), default=None)
 
 
 def _patients(table: pd.DataFrame, patient: str | None) -> np.ndarray:
@@ -159,7 +180,8 @@ def _patients(table: pd.DataFrame, patient: str | None) -> np.ndarray:
     named = own if column is None else table[column].where(table[column].notna(), own)
     # A barcode names its patient the same way in every cohort, whatever a column calls them.
     ids = [patient_of(s) if patient_of(s) != s else patient_of(p) for s, p in named.items()]
-    if column is None:
-        return np.array(ids, dtype=object)
-    spelling: dict[str, str] = {}
-    return np.array([spelling.setdefault(plain_id(p), p) for p in ids], dtype=object)
+    # One spelling, so that another cohort's `p.1` is known for the same person as `P-1`.
+    spelt = np.array([plain_id(one).upper() for one in ids], dtype=object)
+    if column is None:  # Two samples that are spelt nearly alike are still two people.
+        spelt = np.where(pd.Series(ids).groupby(spelt).transform("nunique") > 1, ids, spelt)
+    return spelt

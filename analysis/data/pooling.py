@@ -40,7 +40,7 @@ def pool(name: str, parts: Sequence[Cohort]) -> Cohort:
         log.append(
             AuditEntry(f"Not in every cohort under one name, so left out: {listed(sorted(lost))}.")
         )
-    return Cohort(
+    pooled = Cohort(
         name,
         pd.DataFrame(columns, index=samples),
         np.concatenate([part.patients for part in parts]),
@@ -51,7 +51,25 @@ def pool(name: str, parts: Sequence[Cohort]) -> Cohort:
             c: {s: t for p in parts for s, t in p.unreadable.get(c, {}).items()} for c in names
         },
         audit=tuple(log),
+        pooled=True,
     )
+    _check_patients(pooled, origins)
+    return pooled
+
+
+def _check_patients(pooled: Cohort, origins: np.ndarray) -> None:
+    """Two studies that number their patients alike would otherwise lose one of each pair."""
+    for survival in pooled.endpoints.values():
+        rows = pd.DataFrame({"origin": origins, "event": survival.event, "time": survival.time})
+        by_patient = rows.groupby(np.where(survival.problem == "", pooled.patients, None))
+        times = by_patient["time"].agg(["min", "max"])
+        differs = (by_patient["event"].nunique() > 1) | (times["min"] < 0.98 * times["max"])
+        if len(clash := times.index[differs & (by_patient["origin"].nunique() > 1)]):
+            raise InputError(
+                f"The patients {listed(clash)} are in more than one cohort, with different "
+                "follow-up. If they are different people, set 'independent' in one cohort; if not, "
+                "leave them out of one with 'keep'."
+            )
 
 
 def _column(name: str, parts: Sequence[Cohort]) -> np.ndarray | pd.Categorical:

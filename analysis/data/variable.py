@@ -1,5 +1,6 @@
 """One value for each sample: a clinical column, a gene, or an earlier step's output."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from unicodedata import normalize
@@ -10,6 +11,7 @@ import pandas as pd
 from analysis.errors import InputError, listed, unknown
 
 MOST_LEVELS = 50
+_GENOTYPE = re.compile(r"([a-z])/?\1", re.IGNORECASE)
 
 
 def label_of(number: float) -> str:
@@ -17,11 +19,14 @@ def label_of(number: float) -> str:
 
 
 def label_key(label: str) -> str:
-    """The same for `1`, `1.0` and ` 1`, and for `Dead` and `dead`."""
+    """The same for `1`, `1.0` and ` 1`, and for `Dead` and `dead`; not for `Aa` and `aa`."""
     try:
-        return label_of(float(label))
+        return label_of(float(label.replace("_", " ")))  # Python alone reads 1_2 as 12.
     except ValueError:
-        return " ".join(normalize("NFKC", label).split()).casefold().removesuffix(".") or label
+        text = " ".join(normalize("NFKC", label).split()).removesuffix(".")
+        # II is a grade or a stage far more often than a genotype.
+        keeps_case = _GENOTYPE.fullmatch(text) and text.casefold() != "ii"
+        return text if keeps_case else text.casefold() or label
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,12 +7,13 @@ from itertools import chain
 
 import pandas as pd
 
+from analysis.data.identifiers import PATIENT_ID, words
 from analysis.data.sources import ClinicalTable
 from analysis.errors import ChoiceNeededError, InputError, listed
 from analysis.readers import limits
 from analysis.readers.cells import MISSING, Notation, is_number
 from analysis.readers.table import Table, repeated
-from analysis.readers.vocabulary import ANY_ID, PATIENT_ID, SAMPLE_ID, names_ids, words
+from analysis.readers.vocabulary import ANY_ID, SAMPLE_ID, names_ids
 from analysis.work import Progress
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
@@ -33,6 +34,8 @@ def id_column(table: Table) -> int:
         )
         if key in ("array", "sample", "specimen", "case") and distinct < 0.9:
             heading = 0  # These also head columns of kinds: tumour or normal, case or control.
+        if heading == 2 and distinct <= 0.9 and words(table.names[0]) == "id":
+            heading = 0  # Patients that repeat beside a column `id`: the rows are samples.
         is_text = not table.number_shares[column] and not re.fullmatch(r"[\d\-./: ]{8,}", cells[0])
         return (
             usable,

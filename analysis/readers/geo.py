@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from analysis.data.genes import identify
+from analysis.data.identifiers import words
 from analysis.data.sources import ClinicalTable
 from analysis.errors import InputError, listed
 from analysis.readers import limits
@@ -20,7 +21,6 @@ from analysis.readers.roles import Roles
 from analysis.readers.spec import MatrixFile, TableFile
 from analysis.readers.table import Table, open_grid
 from analysis.readers.text import TextGrid, line_blocks, lines_of, split
-from analysis.readers.vocabulary import words
 from analysis.work import Progress, require_memory
 
 _FIELDS = {"title": "title", "source_name_ch1": "source", "description": "description"}

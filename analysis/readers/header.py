@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from analysis.data.identifiers import words
 from analysis.errors import InputError
 from analysis.readers.cells import is_missing, is_number
 from analysis.readers.grid import Grid, Row
-from analysis.readers.vocabulary import feature_like, names_ids, words
+from analysis.readers.vocabulary import feature_like, names_ids
 
 _MOST_JUDGED_COLUMNS = 60
 

@@ -3,13 +3,14 @@
 import re
 from typing import Literal
 
+from analysis.data.identifiers import words
 from analysis.errors import InputError
 from analysis.readers import clinical
 from analysis.readers.grid import Grid
 from analysis.readers.roles import assign_roles
 from analysis.readers.spec import MatrixFile
 from analysis.readers.table import Table
-from analysis.readers.vocabulary import CLINICAL, FEATURE_ID, feature_share, names_ids, words
+from analysis.readers.vocabulary import CLINICAL, FEATURE_ID, feature_share, names_ids
 
 Kind = Literal["matrix", "clinical", "other"]
 

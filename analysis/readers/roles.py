@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from analysis.data.identifiers import PATIENT_ID, words
 from analysis.errors import InputError, unknown
 from analysis.readers import clinical
 from analysis.readers.cells import is_number
@@ -12,13 +13,11 @@ from analysis.readers.vocabulary import (
     ANNOTATION,
     CLINICAL,
     FEATURE_ID,
-    PATIENT_ID,
     SAMPLE_ID,
     SUMMARY,
     feature_like,
     feature_share,
     names_ids,
-    words,
 )
 
 # In order of preference, what programs call a sample's columns, with their scale and unit.

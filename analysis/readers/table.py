@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from analysis.data.identifiers import words
 from analysis.errors import InputError, listed, unknown
 from analysis.readers import limits
 from analysis.readers.cells import Notation, is_missing, is_number, marks_in
@@ -14,7 +15,7 @@ from analysis.readers.grid import Grid, Row
 from analysis.readers.header import Header, find_header, is_comment
 from analysis.readers.spec import TableFile
 from analysis.readers.text import TextGrid
-from analysis.readers.vocabulary import SUMMARY, words
+from analysis.readers.vocabulary import SUMMARY
 from analysis.readers.workbook import is_workbook, open_sheet
 from analysis.work import Progress
 

@@ -4,17 +4,15 @@ import re
 from collections.abc import Sequence
 
 from analysis.data.genes import RESPELLED, identify
+from analysis.data.identifiers import ID_WORD, PATIENT_ID, words
 
 _SAMPLE = r"sample|specimen|aliquot|array|geo accession|gsm"
-_PATIENT = r"patient|case|subject|participant|donor|pat|pt|submitter"
-_ID = r"(?: ?(?:ids?|identifier|barcode|name|no|nr|number|code))"
 
-SAMPLE_ID = re.compile(rf"(?:bcr |tumou?r )?(?:{_SAMPLE})s?{_ID}?|barcode")
-PATIENT_ID = re.compile(rf"(?:bcr |cases? )?(?:{_PATIENT})s?{_ID}?|pid|mrn")
+SAMPLE_ID = re.compile(rf"(?:bcr |tumou?r )?(?:{_SAMPLE})s?{ID_WORD}?|barcode")
 ANY_ID = re.compile(r"(?:.* )?(?:id|identifier|barcode)|cde id.*")
 FEATURE_ID = re.compile(
     rf"(?:hugo|hgnc|gene|symbol|probe ?(?:set)?|feature|transcript|mirna|protein|target|ensembl"
-    rf"|entrez)s?(?: ?gene)?(?: ?symbol)?{_ID}?|id ref|(?:hybridization|composite element) ref"
+    rf"|entrez)s?(?: ?gene)?(?: ?symbol)?{ID_WORD}?|id ref|(?:hybridization|composite element) ref"
 )
 ANNOTATION = re.compile(
     r"(?:entrez|ensembl|refseq|unigene|hgnc|ncbi)(?: ?gene)?(?: ?id)?|gene ?(?:id|type|biotype)"
@@ -42,12 +40,6 @@ _SAMPLE_NAME = re.compile(
     re.IGNORECASE,
 )
 _MOST_JUDGED = 400
-
-
-def words(heading: str) -> str:
-    """`OS.time`, `os_time` and `osTime` alike."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading[:200])
-    return " ".join(re.findall(r"[^\W_]+", spaced)).casefold()
 
 
 def names_ids(heading: str) -> bool:

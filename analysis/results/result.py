@@ -35,6 +35,7 @@ class Outputs:
     layer: Mapping[str, Any] | None = None  # A Recipe, as JSON data.
     signature: Mapping[str, Any] | None = None  # A Signature, as JSON data.
     by_hand: bool = False  # A person chose from outcomes, so no fold can choose again.
+    withheld: bool = False  # The step was not computed, so nor are those that need it.
     saw: tuple[str, ...] = ()  # The patients whose outcomes shaped these, here or upstream.
 
 

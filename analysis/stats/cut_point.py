@@ -27,11 +27,15 @@ class BestCuts:
     n_low: np.ndarray
     p_lausen_1992: np.ndarray
     p_lausen_1994: np.ndarray
+    p_plain: np.ndarray  # Of the usual log-rank test at that cut: a floor, never to be shown.
 
     @property
     def p_corrected(self) -> np.ndarray:
-        """Both formulas err on the high side: the first with few cuts, the second with many."""
-        return np.minimum(self.p_lausen_1992, self.p_lausen_1994)
+        """Both formulas err on the high side: the first with few cuts, the second with many.
+
+        `z` has the permutation variance, so far in the tail they can undercut the plain test.
+        """
+        return np.maximum(np.minimum(self.p_lausen_1992, self.p_lausen_1994), self.p_plain)
 
 
 def best_cuts(
@@ -46,12 +50,13 @@ def best_cuts(
 
     def search(start: int) -> np.ndarray:
         block = values[start : start + _GENES_AT_ONCE].take(order, axis=1).astype(float, copy=False)
-        return _search(block, _ranking(block), time, event, smallest_share)[0]
+        found = _search(block, _ranking(block), time, event, smallest_share)[0]
+        return np.column_stack([found, _logrank_z(block, found[:, 0].copy(), time, event)])
 
     blocks = spread(search, range(0, len(values), _GENES_AT_ONCE), progress)
-    cut, z, n_low, tau, tau_cubed = np.vstack([np.empty((0, 5)), *blocks]).T
-    b = np.abs(z)
-    return BestCuts(cut, z, n_low, _lausen_1992(b, smallest_share), _lausen_1994(b, tau, tau_cubed))
+    cut, z, n_low, tau, tau_cubed, plain = np.vstack([np.empty((0, 6)), *blocks]).T
+    formulas = _lausen_1992(np.abs(z), smallest_share), _lausen_1994(np.abs(z), tau, tau_cubed)
+    return BestCuts(cut, z, n_low, *formulas, two_sided_p(plain, 1.0))
 
 
 def formulas_hold(events: np.ndarray | int, smallest_share: float) -> np.ndarray:
@@ -176,6 +181,28 @@ def _logrank_scores(
     for i in range(time.size):
         scores[i] -= total / n
     return n
+
+
+@kernel
+def _logrank_z(
+    values: np.ndarray, cuts: np.ndarray, time: np.ndarray, event: np.ndarray
+) -> np.ndarray:
+    """The usual log-rank z of each marker at its cut, from the last patient to the first."""
+    z = np.zeros(cuts.size)
+    for g in range(cuts.size):
+        at_risk, high, deaths, excess, variance = 0, 0, 0, 0.0, 0.0
+        for i in range(time.size - 1, -1, -1):
+            known, above = not np.isnan(values[g, i]), values[g, i] > cuts[g]
+            at_risk, high = at_risk + known, high + above
+            if event[i]:
+                deaths, excess = deaths + known, excess + above
+            if (i == 0 or time[i - 1] < time[i]) and deaths:
+                share = high / at_risk
+                excess -= deaths * share
+                variance += deaths * share * (1 - share) * (at_risk - deaths) / max(at_risk - 1, 1)
+                deaths = 0
+        z[g] = excess / np.sqrt(variance) if variance > 0 else 0.0
+    return z
 
 
 @kernel

@@ -2,22 +2,27 @@
 
 import numpy as np
 
-from analysis.work import require_memory
+from analysis.work import Progress, require_memory, spread
 
 _MOST_FOR_OPTIMAL_ORDER = 300
+_ROWS_AT_ONCE = 128
 
 
-def clustered_order(rows: np.ndarray) -> np.ndarray:
+def clustered_order(rows: np.ndarray, progress: Progress | None = None) -> np.ndarray:
     """The leaves of Ward's clustering on Euclidean distances; a missing z-score counts as 0."""
     from scipy.cluster.hierarchy import leaves_list, linkage
-    from scipy.spatial.distance import squareform
 
     if len(rows) < 3:
         return np.arange(len(rows))
     require_memory(24 * len(rows) ** 2, "Clustering the heat map", "Show fewer genes or patients.")
     values = np.nan_to_num(rows)
     lengths = np.einsum("ij,ij->i", values, values)
-    squared = squareform(lengths[:, None] + lengths - 2 * values @ values.T, checks=False)
-    distances = np.sqrt(np.maximum(squared, 0))
+
+    def to_later_rows(start: int) -> np.ndarray:
+        block = slice(start, start + _ROWS_AT_ONCE)
+        squared = lengths[block, None] + lengths[start:] - 2 * values[block] @ values[start:].T
+        return np.sqrt(np.maximum(squared[~np.tri(*squared.shape, dtype=bool)], 0))
+
+    distances = np.concatenate(spread(to_later_rows, range(0, len(rows), _ROWS_AT_ONCE), progress))
     optimal = len(rows) <= _MOST_FOR_OPTIMAL_ORDER
     return leaves_list(linkage(distances, "ward", optimal_ordering=optimal))

@@ -105,7 +105,7 @@ def _tested(
 def _words(group: str, row: dict[str, Any]) -> str:
     if np.isnan(row["p"]):
         return f"{group} was not tested against {row['variable']}."
-    verdict = "is related to" if row["p"] < 0.05 else "shows no relation to"
+    verdict = "is related to" if row["p"] < 0.05 else "was not shown to be related to"
     return f"{group} {verdict} {row['variable']} ({row['test']} {p_words(row['p'])})."
 
 

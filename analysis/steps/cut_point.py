@@ -21,11 +21,6 @@ from analysis.steps.parts.design import design_of
 from analysis.steps.parts.survival_curves import GroupCurves
 
 _SHUFFLES = 9999
-_BELOW_PLAIN = (
-    "The search scales its statistic otherwise than the usual log-rank test does. Here that "
-    "makes the corrected p smaller than that test's p for the same groups, so take it as a rough "
-    "figure."
-)
 _COLUMNS = {
     "cut": Column("Best cut"),
     "p_corrected": Column("Corrected p", "p"),
@@ -90,7 +85,7 @@ def run(context: Context, options: Options) -> Result:
     sample = (values, survival.time, survival.event, options.smallest_group)
     shuffled_p = float(profile_p(*sample, _SHUFFLES, context.seed, context.progress)[1].min())
     by_formula = bool(formulas_hold(survival.event.sum(), options.smallest_group))
-    p = float(search.p_corrected[0]) if by_formula else shuffled_p
+    p = float(search.p_corrected[0]) if by_formula else max(shuffled_p, search.p_plain[0])
     continuous = CoxModel(design_of(cohort, [options.marker]), survival).estimates.iloc[0]
     row = {"cut": cut.value, "p_corrected": p, **continuous[["hr", "low", "high"]]}
     corrections = {
@@ -101,7 +96,7 @@ def run(context: Context, options: Options) -> Result:
     }
     curves = GroupCurves.of(cut.groups(cohort), survival)
     return Result(
-        finding=f"{_verdict(cut, p)} As a continuous marker: {estimate_words(continuous)}.",
+        finding=f"{_verdict(cut, p)} Uncut, for each unit: {estimate_words(continuous)}.",
         methods=_methods(options, survival, by_formula),
         tables=(
             Table(
@@ -120,7 +115,6 @@ def run(context: Context, options: Options) -> Result:
         notes=(
             "The cut was chosen to part these patients' curves, so they lie further apart than "
             "they would in new patients. The hazard ratio of the uncut marker has no such bias.",
-            *([_BELOW_PLAIN] if p < curves.logrank().test.p else []),
         ),
         references=("lausen-schumacher-1992", "hothorn-lausen-2003"),
         outputs=cut.apply(context.everyone),
@@ -140,7 +134,7 @@ def run(context: Context, options: Options) -> Result:
 def _verdict(cut: Cut, p: float) -> str:
     where = f"The best cut of {cut.marker}, at {number_text(cut.value)},"
     if not p < 0.05:
-        return f"{where} does no better than chance (corrected {p_words(p)})."
+        return f"{where} was not shown to do better than chance (corrected {p_words(p)})."
     side = "shorter" if cut.search.z[0] > 0 else "longer"
     return f"{where} separates survival, {side} above it (corrected {p_words(p)})."
 
@@ -163,7 +157,8 @@ def _methods(options: Options, survival: Survival, by_formula: bool) -> str:
         f"Every cut of {options.marker} that leaves at least {options.smallest_group:.0%} of the "
         f"{survival.time.size:,} patients on each side was tried, and the one with the largest "
         f"standardised log-rank statistic for '{survival.name}' was kept. Its p-value was "
-        f"corrected for the search {correction}. The uncut marker was tested in a Cox model."
+        f"corrected for the search {correction}, and is never below the plain log-rank p. The "
+        "uncut marker was tested in a Cox model."
     )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.layer import Layer
+from analysis.data.scales import log2_wording
 from analysis.data.survival import Survival
 from analysis.options import GenesRef, GroupRef, TermRef, option
 from analysis.results.figures import Figure
@@ -121,7 +122,7 @@ def run(context: Context, options: Options) -> Result:
     return Result(
         finding=_finding(options, screened, tested),
         methods=_methods(options, screened, tested),
-        tables=_tables(by_p, frame.iloc[screened.ranking[:_PRINTED]]),
+        tables=_tables(by_p, frame.iloc[screened.ranking[:_PRINTED]], screened.layer),
         figures=_figures(by_p) if tested else (),
         notes=_notes(frame),
         references=("cox-1972", "benjamini-hochberg-1995")
@@ -150,7 +151,7 @@ def _screen(context: Context, options: Options) -> _Screened:
     columns = _statistics(screen)
     if options.cut_points:
         columns |= _cut_points(context, layer, survival, screen.events)
-    ranking, selected, caution = _selection(screen, options)
+    ranking, selected, caution = _selection(screen, layer, options)
     frame = pd.DataFrame({
         "gene": np.array(layer.names, dtype=object),
         **columns,
@@ -162,7 +163,9 @@ def _screen(context: Context, options: Options) -> _Screened:
     return _Screened(layer, survival, screen, frame, ranking, selected)
 
 
-def _selection(screen: CoxScreen, options: Options) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _selection(
+    screen: CoxScreen, layer: Layer, options: Options
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The eligible genes, strongest first; those selected; and each gene's caution.
 
     Corrections work far in the tail, where Wald's p is too small for skewed genes. So a corrected
@@ -172,7 +175,9 @@ def _selection(screen: CoxScreen, options: Options) -> tuple[np.ndarray, np.ndar
     p = wald if options.select == "p" else np.maximum(wald, screen.p_likelihood_ratio)
     sides = {"both": ~np.isnan(p), "risk": screen.beta > 0, "protective": screen.beta < 0}
     eligible = sides[options.direction] & ~screen.rests_on_few
-    ranking, passes = np.argsort(p, kind="stable"), correct(p) < options.level
+    ranking, passes = np.argsort(p), correct(p) < options.level
+    if (np.diff(p[ranking]) == 0).any():  # Genes of one copy-number segment tie: go by name.
+        ranking = np.lexsort((np.array(layer.names), p))
     caution = np.full(p.size, "", dtype=object)
     caution[(correct(wald) < options.level) & ~passes] = _UNCONFIRMED
     caution[screen.rests_on_few] = _FEW
@@ -257,8 +262,11 @@ def _notes(frame: pd.DataFrame) -> tuple[str, ...]:
     return tuple(notes)
 
 
-def _tables(by_p: pd.DataFrame, top: pd.DataFrame) -> tuple[Table, Table]:
-    note = "Hazard ratios are for one log2 unit. Selection exaggerates those of the top genes."
+def _tables(by_p: pd.DataFrame, top: pd.DataFrame, layer: Layer) -> tuple[Table, Table]:
+    note = (
+        f"Hazard ratios are for a rise of 1 in {log2_wording(layer.scale)}. Selection exaggerates "
+        "those of the top genes."
+    )
     shown = ["gene", "symbol", "n", "hr", "low", "high", "p", "p_lr", "q", "selected", "p_cut"]
     return (
         Table("genes", "Cox model of each gene", by_p, _COLUMNS, note, printed=False),
@@ -281,12 +289,12 @@ def _methods(options: Options, screened: _Screened, tested: int) -> str:
         "adjustment, and its p-value corrected for the search."
     )
     return (
-        f"For each of {len(screened.frame):,} features of the layer {screened.layer.name}, on the "
-        f"log2 scale, a Cox model of '{survival.name}' was fitted to those of the "
-        f"{survival.time.size:,} patients ({survival.event.sum():,} events) who had a value, with "
-        f"{options.ties.capitalize()}'s method for ties. The {tested:,} Wald p-values were "
-        "corrected by the methods of Benjamini and Hochberg and of Bonferroni. The rule was: "
-        f"{_rule(options, options.direction)}{both}.{cuts if options.cut_points else ''}"
+        f"For each of {len(screened.frame):,} features of the layer {screened.layer.name}, as "
+        f"{log2_wording(screened.layer.scale)}, a Cox model of '{survival.name}' was fitted to "
+        f"those of the {survival.time.size:,} patients ({survival.event.sum():,} events) who had a "
+        f"value, with {options.ties.capitalize()}'s method for ties. The {tested:,} Wald p-values "
+        "were corrected by the methods of Benjamini and Hochberg and of Bonferroni. The rule "
+        f"was: {_rule(options, options.direction)}{both}.{cuts if options.cut_points else ''}"
     )
 
 

@@ -44,9 +44,8 @@ def run(context: Context, options: Options) -> Result:
     rows = np.flatnonzero(varies)
     if options.cluster_genes:
         rows = rows[np.argsort(genes[rows])]
-        rows = rows[clustered_order(z[rows])]
-    context.progress.report(0.7)
-    order = clustered_order(z[rows].T)
+        rows = rows[clustered_order(z[rows], context.progress.part(0.5, 0.7))]
+    order = clustered_order(z[rows].T, context.progress.part(0.7, 1))
     if options.sort_by:
         codes = cohort.variable(options.sort_by).codes
         order = order[np.argsort(np.where(codes < 0, len(codes), codes)[order], kind="stable")]

@@ -29,6 +29,7 @@ from analysis.steps.parts.design import Design, strata_of, variable_term
 from analysis.steps.parts.survival_curves import GroupCurves, tests_table
 
 GroupLevel = Annotated[str, Ref("level", "group")]
+_FEWEST_EXPECTED = 2
 
 
 class Options(SurvivalOptions):
@@ -83,8 +84,8 @@ def run(context: Context, options: Options) -> Result:
     survival, start = cohort.endpoint(options.endpoint), options.landmark or 0.0
     curves = GroupCurves.of(group, survival)
     if group is None or len(curves.labels) == 1:
-        alone = ("All these patients are in one group, so there is nothing to compare.",)
-        comparison = _Comparison(notes=alone if group else ())
+        alone = "All these patients are in one group, so there is nothing to compare."
+        comparison = _Comparison(alone if group else "")
     elif context.reused(cohort):
         comparison = _corrected_comparison(context, options, cohort, curves)
     else:
@@ -136,7 +137,7 @@ def _plain_comparison(
         notes = [f"There are no hazard ratios. {error}"]
     name = "log-rank" if strata is None else "stratified log-rank"
     return _Comparison(
-        _verdict(group.name, p, name),
+        _verdict(group.name, p, name) + _sparse_words(curves, p),
         f" Groups were compared by the log-rank test{shared.strata_words(options.strata)}"
         + (", and in pairs with Holm's correction" if several else "")
         + "; hazard ratios are from a Cox model.",
@@ -197,6 +198,17 @@ def _verdict(group: str, p: float, test: str) -> str:
     if p < 0.05:
         return f"Survival differs by {group} ({test} {p_words(p)})."
     return f"No difference in survival by {group} was shown ({test} {p_words(p)})."
+
+
+def _sparse_words(curves: GroupCurves, p: float) -> str:
+    """One early death in a group of one gives a log-rank p of 1e-5 among 20 patients."""
+    expected = curves.logrank().expected
+    if not p < 0.05 or expected.min() >= _FEWEST_EXPECTED:
+        return ""
+    return (
+        f" The group {curves.labels[np.argmin(expected)]} expects under {_FEWEST_EXPECTED} events, "
+        "so this p may be far too small."
+    )
 
 
 def _competing_notes(curves: GroupCurves) -> list[str]:

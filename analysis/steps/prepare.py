@@ -26,6 +26,7 @@ from analysis.results.tables import Table
 from analysis.stats.pca import feature_scaling
 from analysis.steps.frame.analysis import Analysis, Fixed, LayerOptions
 from analysis.steps.frame.context import Context
+from analysis.steps.parts.circularity import restates_follow_up
 from analysis.steps.parts.sample_profile import SampleProfile
 
 _SMALLEST_BATCH = 3
@@ -186,6 +187,12 @@ def _passing(options: Options, layer: Layer, span: slice) -> np.ndarray:
 
 def run(context: Context, options: Options) -> Result:
     cohort = context.cases(options.covariates, [options.layer])
+    for name in options.covariates:
+        if restates_follow_up(cohort.variable(name), cohort):
+            raise InputError(
+                f"'{name}' restates the patients' outcome. Adjusting for it would put each "
+                "patient's outcome into their measurements, so leave it out."
+            )
     if options.batch:
         counts = cohort.variable(options.batch).counts()
         if small := [batch for batch, count in counts.items() if count < _SMALLEST_BATCH]:

@@ -209,6 +209,10 @@ def _finding(scores: list[_Score]) -> str:
     finding = f"Harrell's C is {' and '.join(words)}; 0.5 is chance."
     if len(scores) == 1:
         return finding
+    if backwards := [score.name for score, c in zip(scores, cs, strict=True) if c.high < 0.5]:
+        return (
+            f"{finding} {backwards[0]} runs against its stated direction, so they are not ranked."
+        )
     gap = cs[0] - cs[1]
     if not gap.p() < 0.05:
         return f"{finding} Neither was shown to be better ({p_words(gap.p())})."

@@ -47,6 +47,8 @@ class CohortSpec(Options):
     def _has_one_origin(self) -> Self:
         if self.pool and (self.layers or self.clinical or self.endpoints):
             raise ValueError("a pooled cohort takes its files and endpoints from its parts")
+        if self.pool and self.independent:
+            raise ValueError("a pooled cohort has the patients of its parts, so is not independent")
         if not (self.pool or self.layers or self.clinical):
             raise ValueError("a cohort needs 'layers', 'clinical' or 'pool'")
         if any(":" in name or not name for name in self.layers):

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.columns import numbers_in
+from analysis.data.identifiers import words
 from analysis.data.scales import Scale
 from analysis.data.sources import Matrix
 from analysis.data.survival import DAYS
 from analysis.data.variable import label_key
-from analysis.readers.vocabulary import words
 
 _TRANSCRIPTOME = 1000
 _ENDPOINTS = ("os", "pfs", "pfi", "efs", "dfs", "dfi", "rfs", "dss")

@@ -233,3 +233,78 @@ def test_pooling_matches_genes_by_identity_and_converts_time_units(load):
     assert cohort.variable("cohort").counts() == {"one": 2, "two": 2}
     with pytest.raises(InputError, match="share the samples A, B"):
         load(earlier={"one": one, "two": one}, pool=["one", "two"])
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_sample_number_is_not_taken_for_a_patient_number(load, order):
+    tables = ["sample | patient_id; 1 | 2; 2 | 2; 3 | 1", "patient_id | age; 1 | 70; 2 | 50; 3 | 9"]
+    same(load(tables[::order], ["1", "2", "3"]).variable("age").numbers(), [50, 50, 70])
+
+
+def test_a_layer_of_patients_joins_a_table_of_samples_by_the_primary(load):
+    clinical = "id | purity; TCGA-AA-0001-11 | 0; TCGA-AA-0001-01 | 7; TCGA-AA-0002-01 | 9"
+    same(load(clinical, ["TCGA-AA-0001", "TCGA-AA-0002"]).variable("purity").numbers(), [7, 9])
+
+
+@pytest.mark.parametrize(
+    ("column", "normal", "tumour"),
+    [("tissue", "Normal", "Tumor"), ("sample_type", "non-tumour", "non-recurrent primary")],
+)
+def test_survival_never_prefers_a_patients_normal_tissue(load, column, normal, tumour):
+    clinical = (
+        f"id | patient | {column} | time | status; A_N | A | {normal} | 5 | 1; "
+        f"A_T | A | {tumour} | 5 | 1; B_N | B | {normal} | 7 | 0"
+    )
+    cohort = load(clinical, endpoints={"os": OS})
+    assert list(cohort.with_follow_up().one_per_patient().samples) == ["A_T"]
+
+
+@pytest.mark.parametrize("heading", ["PatientID", "Participant", "Pt No", "donor_id"])
+def test_the_patient_column_is_known_by_any_usual_heading(load, heading):
+    clinical = f"sample | {heading} | case; S1 | A | yes; S2 | A | no; S3 | B | yes"
+    assert list(load(clinical, ["S1", "S2", "S3"]).patients) == ["A", "A", "B"]
+
+
+def test_a_patient_has_one_spelling_in_every_cohort(load):
+    assert list(load(samples=["p.1", "X2"]).patients) == list(load(samples=["P-1", "2"]).patients)
+    assert len(set(load(samples=["P-1", "P.1"]).patients)) == 2
+
+
+def test_genotypes_and_underscores_are_not_merged(load):
+    cohort = load("id | snp | plate; A | AA | 1_2; B | Aa | 12; C | aa | x")
+    assert len(cohort.variable("snp").levels) == len(cohort.variable("plate").levels) == 3
+
+
+def test_a_mistyped_column_is_not_taken_for_a_gene(load):
+    cohort = load("id | Race; A | x; B | y", ["A", "B"], ["AMACR", "EGFR"])
+    with pytest.raises(InputError, match="the column 'Race' or the gene AMACR"):
+        cohort.variable("race")
+    same(cohort.variable("egfr").numbers(), [10.5, 11.5])
+
+
+def test_a_death_column_filled_in_for_the_living_does_not_kill_them(load):
+    clinical = "id | time | contact | status; A | 9 | 9 | 1; B | 0 | 50 | 0; C | 0 | 30 | 0"
+    with pytest.raises(InputError, match="filled in for 2 samples that had no event"):
+        load(clinical, endpoints={"os": OS | {"last_contact": "contact"}})
+
+
+def test_a_workbooks_dates_are_not_taken_for_days(load):
+    with pytest.raises(InputError, match="name the 'start' column"):
+        load("id | time | status; A | 42067 | 1; B | 41900 | 0", endpoints={"os": OS})
+
+
+def test_pooled_studies_that_number_their_patients_alike_lose_none(load):
+    def study(tag, time, **more):
+        rows = f"sample | case_id | time | status; {tag}a | 1 | {time} | 1; {tag}b | 2 | 9 | 0"
+        return {"clinical": rows, "endpoints": {"os": OS}, **more}
+
+    with pytest.raises(InputError, match="patients 1 are in more than one cohort"):
+        load(earlier={"x": study("x", 5), "y": study("y", 50)}, pool=["x", "y"])
+    earlier = {"x": study("x", 5), "y": study("y", 50, independent=True)}
+    assert len(load(earlier=earlier, pool=["x", "y"]).one_per_patient()) == 4
+
+
+def test_more_levels_than_a_grouping_allows_can_be_merged(load):
+    clinical = ";".join(["id | site", *(f"P{i} | s{i}" for i in range(55))])
+    derived = {"region": {"source": "site", "merge": {"north": [f"s{i}" for i in range(54)]}}}
+    assert load(clinical, derived=derived).variable("region").counts() == {"north": 54, "s54": 1}

@@ -61,7 +61,7 @@ def test_a_group_with_no_events():
 def test_no_events_at_all_and_a_single_group():
     cohort = make_cohort(None, DATA.time, np.zeros(70), site=DATA.site, same=["a"] * 70)
     assert "cannot be compared" in run_one(cohort, "kaplan-meier", group="site").finding
-    assert "nothing to compare" in run_one(cohort, "kaplan-meier", group="same").notes[0]
+    assert "nothing to compare" in run_one(cohort, "kaplan-meier", group="same").finding
 
 
 @pytest.mark.parametrize("late", [{"times": [5000]}, {"horizon": 5000}, {"landmark": 5000}])

@@ -74,5 +74,5 @@ def test_the_corrected_p_is_never_below_the_plain_one():
     time = np.random.default_rng(1).exponential(np.where(values < 30, 20, 1))
     marker = Marker("m", values, 29.5, time, np.ones(200))
     plain = logrank(values > 29.5, time, marker.event).test.p
-    assert best_cuts(values[None], time, marker.event).p_corrected[0] < plain
+    assert best_cuts(values[None], time, marker.event).p_corrected[0] == pytest.approx(plain)
     assert explore(marker).survival.at(29.5).p_corrected == plain

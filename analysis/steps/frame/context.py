@@ -1,6 +1,7 @@
 """All that a step can see: its patients, what its options name, its seed and its progress."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -30,6 +31,7 @@ class Context:
         self.seed = derive_seed(chain.seed, step.id)
         self.notes: list[str] = []  # The runner adds these to the Result.
         self.analysed: Cohort | None = None  # What `survival` or `cases` gave first.
+        self.events: int | None = None  # Among the patients that `survival` gave last.
         self.other_cohorts: dict[str, Cohort] = {}
 
     @cached_property
@@ -57,6 +59,7 @@ class Context:
         name = getattr(self.step.options, "endpoint", None)
         cohort = self.cohort.with_follow_up(name, positive).complete(variables, layers)
         cohort = self._recorded(cohort.one_per_patient())
+        self.events = int(cohort.endpoint(name).event.sum())
         return cohort, cohort.endpoint(name)
 
     def cases(
@@ -170,21 +173,25 @@ class Context:
         chain = self.chain.changed(self.chain.held_out | patients, self.chain.shuffled)
         return self._refitted(chain, patients, outcome_blind)
 
-    def shuffled(
-        self,
-        cohort: Cohort,
-        seed: int,
-        variables: Sequence[str] = (),
-        within: np.ndarray | None = None,
-    ) -> "Context":
+    def shuffled(self, cohort: Cohort, seed: int, within: np.ndarray | None = None) -> "Context":
         """This context with outcomes permuted within `cohort`, and all that saw them learnt again.
 
-        The endpoints move together with `variables`, which names any class that is an outcome.
+        The endpoints move together with the columns that earlier steps took for their outcome.
         """
-        chain = self.chain.changed(
-            self.chain.held_out, Outcomes.shuffled(cohort, seed, variables, within)
-        )
+        labels = [np.zeros(len(cohort)) if within is None else within]
+        # An outcome can move only between patients of whom an earlier step's cohort has both.
+        for name in sorted({self.chain.cohort_name(step) for step in self.upstream}):
+            members = set(self.chain.cohorts[name].patients)
+            labels.append(np.array([patient in members for patient in cohort.patients]))
+        blocks = np.unique(labels, axis=1, return_inverse=True)[1].ravel()
+        outcomes = Outcomes.shuffled(cohort, seed, self.outcome_columns(cohort), blocks)
+        chain = self.chain.changed(self.chain.held_out, outcomes)
         return self._refitted(chain, frozenset(cohort.patients), outcome_blind=False)
+
+    def outcome_columns(self, cohort: Cohort) -> list[str]:
+        """The variables that the reused steps learnt to tell apart, or to follow."""
+        reused = (vars(self.chain.steps[step_id].options) for step_id in self.reused(cohort))
+        return [name for own in reused for key in ("group", "against") if (name := own.get(key))]
 
     def _refitted(self, chain: Chain, patients: frozenset[str], outcome_blind: bool) -> "Context":
         redone: list[str] = []
@@ -208,21 +215,42 @@ class Context:
         return replace(outputs, saw=tuple(sorted(saw)))
 
     def check_layer_is_named(self) -> None:
-        """After a `prepare` step, leaving out `layer` would silently skip the preparation."""
-        if (
-            getattr(self.step.options, "layer", "") is not None
-            or "layer" not in self.step.analysis.needs
-        ):
-            return
+        """After a `prepare` step, naming no layer would silently skip the preparation."""
         steps = list(self.chain.steps.values())
         prepared = [
             step.id
             for step in steps[: steps.index(self.step)]
             if step.name == "prepare" and self.chain.cohort_name(step) == self.everyone.name
         ]
-        if prepared and not self.step.named("signature"):
+        if not prepared:
+            return
+        unnamed = getattr(self.step.options, "layer", "") is None
+        if unnamed and "layer" in self.step.analysis.needs and not self.step.named("signature"):
             choices = [*self.everyone.layers, *prepared]
             raise ChoiceNeededError("There are imported and prepared layers.", "layer", choices)
+        for name, (layer, _) in self.named_features.items():
+            made = [one for one in prepared if self._imported_by(one) == layer.name]
+            if made and not name.startswith(f"{layer.name}:"):
+                spellings = " or ".join(f"'{one}:{name}'" for one in (*made, layer.name))
+                raise InputError(
+                    f"{name} is in a prepared and an imported layer. Write {spellings}."
+                )
+
+    def _imported_by(self, step_id: str) -> str:
+        """The imported layer from which a `prepare` step starts."""
+        name = vars(self.chain.steps[step_id].options)["layer"]
+        is_derived = name in self.chain.steps and name not in self.everyone.layers
+        return self._imported_by(name) if is_derived else self.everyone.layer(name).name
+
+    @cached_property
+    def named_features(self) -> dict[str, tuple[Layer, int]]:
+        """The variables of the options that are genes, each with its layer and row."""
+        found = {}
+        for name in self.step.named("variable"):
+            with suppress(InputError):  # The analysis says what is wrong, if it needs the name.
+                if name not in self.everyone.clinical:
+                    found[name] = self.everyone.feature(name)
+        return found
 
     def _without_held_out(self, cohort: Cohort) -> Cohort:
         held_out = self.chain.held_out

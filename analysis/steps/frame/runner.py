@@ -8,9 +8,10 @@ import pandas as pd
 
 from analysis.errors import listed, located
 from analysis.options import Options, Range, declared
-from analysis.results.result import Result, Section
+from analysis.results.result import Outputs, Result, Section
 from analysis.results.tables import Table
 from analysis.steps.frame.analysis import Step
+from analysis.steps.frame.cautions import with_cautions
 from analysis.steps.frame.chain import Chain
 from analysis.steps.frame.context import Context
 from analysis.work import Progress
@@ -22,10 +23,9 @@ def run_step(chain: Chain, step: Step, progress: Progress) -> Section:
     context = Context(chain, step, progress)
     with located(f"Step '{step.id}'"):
         context.check_layer_is_named()
-        if not step.analysis.handles_reuse and (reused := context.reused()):
-            result = _withheld(reused)
-        else:
-            result = step.analysis.run(context, step.options)
+        result = _withheld(context) or with_cautions(
+            step.analysis.run(context, step.options), context
+        )
     result = replace(
         _with_exclusions(result, context),
         title=step.analysis.title,
@@ -36,14 +36,30 @@ def run_step(chain: Chain, step: Step, progress: Progress) -> Section:
     return Section(step.id, result, time.perf_counter() - start, context.seed)
 
 
-def _withheld(reused: dict[str, int]) -> Result:
+def _withheld(context: Context) -> Result | None:
+    for earlier in context.upstream:
+        outputs = context.chain.outputs[earlier.id]
+        if outputs.withheld and context.step.uses(earlier.id):
+            return _not_computed(f"it needs '{earlier.id}', which was not computed.")
+        for column, values in () if outputs.variables is None else outputs.variables.items():
+            if f"{earlier.id}.{column}" in context.step.named("variable") and values.isna().all():
+                return _not_computed(f"'{earlier.id}' gave no sample a {column}, and says why.")
+    if context.step.analysis.handles_reuse or not (reused := context.reused()):
+        return None
     steps = listed(f"'{step_id}'" for step_id in reused)
-    return Result(
-        finding=f"Not computed: {steps} used the outcomes of {max(reused.values()):,} of these "
-        "patients to make its choice, so any figure from this analysis would flatter it. Run this "
-        "on other patients, or read the corrected or cross-validated figure in that step.",
-        methods="",
+    cohorts = {context.chain.cohort_name(context.chain.steps[step_id]) for step_id in reused}
+    strangers = " If the same ID is another person in the other cohort, set 'independent' there."
+    return _not_computed(
+        f"{steps} used the outcomes of {max(reused.values()):,} of these patients to make its "
+        "choice, so any figure from this analysis would flatter it. Run this on other patients, or "
+        "read the corrected or cross-validated figure in that step."
+        + strangers
+        * (context.everyone.name not in cohorts)
     )
+
+
+def _not_computed(why: str) -> Result:
+    return Result(f"Not computed: {why}", methods="", outputs=Outputs(withheld=True))
 
 
 def _with_exclusions(result: Result, context: Context) -> Result:

@@ -97,7 +97,8 @@ def term_words(model: CoxModel, term: Term) -> str:
         return gain_words(term.name, others, model.gain_of([term]).p)
     estimate = model.estimates.iloc[positions[0]]
     name = term.name if len(term.variables) == 1 else f"The interaction {term.name}"
-    contrast = f"{term.levels[0]} against {term.reference}, " if term.reference else ""
+    contrast = "for each unit, " if len(term.variables) == 1 else ""
+    contrast = f"{term.levels[0]} against {term.reference}, " if term.reference else contrast
     return gain_words(name, others, estimate["p"], contrast + estimate_words(estimate))
 
 
@@ -106,7 +107,7 @@ def gain_words(name: str, covariates: Sequence[str], p: float, evidence: str = "
     if np.isnan(p):
         return f"What {name} adds to {others} cannot be tested in these patients."
     if not covariates:
-        verdict = "is associated with" if p < 0.05 else "shows no association with"
+        verdict = "is associated with" if p < 0.05 else "was not shown to be associated with"
         return f"{name} {verdict} survival: {evidence}."
     verdict = "adds prognostic information to" if p < 0.05 else "shows no added value over"
     return f"{name} {verdict} {others} in this cohort: {evidence}."

@@ -40,10 +40,9 @@ def chain_p(
     def matches(number: int) -> bool:
         seed = derive_seed(context.seed, "shuffle", number)
         try:
-            shuffled = context.shuffled(cohort, seed, within=within)
+            return naive_p(context.shuffled(cohort, seed, within)) <= observed * (1 + 1e-9)
         except InputError:
             return False
-        return naive_p(shuffled) <= observed * (1 + 1e-9)
 
     found: list[bool] = []
     for start in range(0, shuffles, _AT_ONCE):

@@ -13,13 +13,12 @@ from analysis.steps.parts.gene_tables import variable_step
 
 def circular(context: Context, cohort: Cohort, group: str, variables: Iterable[str]) -> list[str]:
     """Those of `variables` whose p-value against `group` would be naive; a note says so."""
-    reused = [context.chain.steps[step_id] for step_id in context.reused(cohort)]
-    if not reused:
+    if not context.reused(cohort):
         return []
-    classes = {vars(step.options).get(key) for step in reused for key in ("group", "against")}
+    classes = context.outcome_columns(cohort)
 
     def is_outcome(name: str) -> bool:
-        return name in classes or _restates_follow_up(cohort.variable(name), cohort)
+        return name in classes or restates_follow_up(cohort.variable(name), cohort)
 
     def is_shaped(name: str) -> bool:
         step_id = variable_step(context, name)
@@ -39,7 +38,7 @@ def circular(context: Context, cohort: Cohort, group: str, variables: Iterable[s
     return found
 
 
-def _restates_follow_up(variable: Variable, cohort: Cohort) -> bool:
+def restates_follow_up(variable: Variable, cohort: Cohort) -> bool:
     """Whether it is an endpoint's event or time, or a cut of the time, under any name."""
     for survival in cohort.endpoints.values():
         known = variable.present & (survival.problem == "")

@@ -20,8 +20,10 @@ from analysis.work import Progress
 
 HAZARD_AXIS = Axis("Hazard ratio (95% CI)", log=True)
 INFINITE = "No finite estimate; likelihood-ratio p"
+UNSTABLE = "Almost wholly separated; likelihood-ratio p"
 ALIASED = "Constant, or explained by other terms"
 _EVENTS_PER_COLUMN = 10
+_ABSURD_RATIO = 1e4
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,23 +63,30 @@ class CoxModel:
         predictor = (self.design.x * self.fit.coefficients).sum(axis=1)
         return harrell_c(predictor, self.survival.time, self.survival.event, groups=self.strata)
 
+    @property
+    def unstable(self) -> np.ndarray:
+        """Finite but all but separated: the ratio is absurd, and Wald's test has broken down."""
+        fit = self.fit
+        is_sparse = fit.events < _EVENTS_PER_COLUMN * fit.df
+        return is_sparse & (np.abs(fit.beta) > np.log(_ABSURD_RATIO)) & (fit.se * fit.scale > 2)
+
     @cached_property
     def estimates(self) -> pd.DataFrame:
         """A row for each column of the design."""
-        fit = self.fit
-        (hr, low, high), p = hazard_ratios(fit.beta, fit.se), fit.p
-        for column in np.flatnonzero(fit.infinite):
+        fit, unstable = self.fit, self.unstable
+        (hr, low, high), p = hazard_ratios(np.where(unstable, np.nan, fit.beta), fit.se), fit.p
+        for column in np.flatnonzero(fit.infinite | unstable):
             p[column] = fit.gain_over(self._fitted(np.delete(self.design.x, column, axis=1))).p
-        note = np.select([fit.infinite, fit.aliased], [INFINITE, ALIASED], "")
+        note = np.select([fit.infinite, unstable, fit.aliased], [INFINITE, UNSTABLE, ALIASED], "")
         cells = {"term": self.design.columns, "beta": fit.beta, "se": fit.se, "hr": hr, "p": p}
         return pd.DataFrame({**cells, "low": low, "high": high, "note": note.astype(object)})
 
     def notes(self) -> list[str]:
         fit, columns, notes = self.fit, np.array(self.design.columns), []
-        if fit.infinite.any():
+        if (separated := fit.infinite | self.unstable).any():
             notes.append(
-                f"There is no finite hazard ratio for {listed(columns[fit.infinite])}: a group has "
-                "no events, or its events are wholly separated from the others'. The p-value "
+                f"There is no finite hazard ratio for {listed(columns[separated])}: a group has no "
+                "events, or the terms put the events almost perfectly in order. The p-value "
                 "shown is from the likelihood-ratio test. Merging small groups may help."
             )
         constant = [term.name for term in self.design.terms if not term.columns]
@@ -113,7 +122,7 @@ def require_events(survival: Survival, coefficients: int = 0) -> None:
 def terms_table(
     design: Design, estimates: pd.DataFrame, name: str = "terms", title: str = "Hazard ratios"
 ) -> Table:
-    note = "A number's hazard ratio is for a rise of one unit; a gene's, for one log2 unit."
+    note = "A number's hazard ratio is for a rise of one unit; for expression, one log2 unit."
     columns = {"term": Column("Term", "text"), "note": Column("Note", "text")}
     shown = estimates if estimates["note"].any() else estimates.drop(columns="note")
     return Table(name, title, shown, columns, f"{note} {design.reference_words()}".strip())

@@ -26,7 +26,7 @@ _NO_DEVIANCE = 1e-3
 _USUAL = {
     kind: re.compile(pattern, re.IGNORECASE)
     for kind, pattern in {
-        "age": r"age([\W_](at.*|years|days|months|in.*))?",
+        "age": r"age([\W_](?!.*(death|last|follow|recurr|progress))(at.*|years|days|months|in.*))?",
         "grade": r"((tumou?r|who|.*histologic(al)?)[\W_])?grade|gleason([\W_]score)?",
         "stage": r"((tumou?r|inss|ajcc.*|pathologic|clinical)[\W_])?stage",
         "idh": r"idh1?([\W_](status|mutation.*))?",
@@ -48,7 +48,8 @@ def usual_covariates(cohort: Cohort) -> list[str]:
         )
 
     found = (
-        [n for n in cohort.clinical if kind.fullmatch(n) and usable(n)] for kind in _USUAL.values()
+        [n for n in sorted(cohort.clinical) if kind.fullmatch(n) and usable(n)]
+        for kind in _USUAL.values()
     )
     return [names[0] for names in found if names]
 
@@ -74,6 +75,7 @@ def in_all_patients(
         f"In all {len(cohort):,} patients, with censoring, Harrell's C is "
         f"{interval_words(c['estimate'], c['low'], c['high'])}"
     )
+    words += " with a low score taken as high risk" * (sign < 0)
     words += f", and log-rank {p_words(logrank.p)} by {classes.name}." if logrank.df else "."
     methods = (
         "In all patients with follow-up, the score was judged by Kaplan-Meier curves, Harrell's C, "

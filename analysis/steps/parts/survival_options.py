@@ -58,6 +58,7 @@ def followed_from(
         survival.check_horizon(landmark)
         reason = f"Follow-up ended by the landmark ({landmark:g} {survival.unit})"
         cohort = context.analysed = cohort.excluding(survival.time <= landmark, reason)
+        context.events = int(cohort.endpoint(survival.name).event.sum())
     return cohort, cohort.endpoint(survival.name)
 
 

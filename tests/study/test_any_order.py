@@ -1,0 +1,42 @@
+"""No result depends on the order of the files' rows and columns, or on the number of threads."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.study.example import example_study
+from analysis.study.plan import Plan
+from analysis.study.study import Study
+from analysis.work import Progress
+
+QUICKER = {"folds": 2, "permutations": 1, "repeats": 1, "iterations": 200, "random_sets": 20}
+
+
+def results(plan, folder):
+    study = Study(plan, folder)
+    study.run(Progress())
+    return [study.result(step_id) for step_id in plan.steps]
+
+
+def in_one_order(frame):
+    frame = frame[sorted(frame.columns)]
+    return frame.sort_values(list(frame.select_dtypes(exclude="float")), ignore_index=True)
+
+
+def test_the_example_study(tmp_path, monkeypatch):
+    plan = example_study(tmp_path).plan
+    steps = [
+        step.entry() | {key: QUICKER[key] for key in QUICKER.keys() & vars(step.options).keys()}
+        for step in plan.steps.values()
+    ]
+    plan = Plan.parse(plan.data() | {"step": steps}, "example")
+    monkeypatch.setenv("PROGNOMICS_THREADS", "1")
+    before, rng = results(plan, tmp_path), np.random.default_rng(1)
+    for path in tmp_path.glob("*.tsv"):
+        table = pd.read_csv(path, sep="\t", index_col=0, dtype=str)
+        table.iloc[tuple(map(rng.permutation, table.shape))].to_csv(path, sep="\t")
+    monkeypatch.setenv("PROGNOMICS_THREADS", "3")
+    for one, other in zip(before, results(plan, tmp_path), strict=True):
+        assert (one.finding, one.methods) == (other.finding, other.methods)
+        for table in one.tables:
+            pair = map(in_one_order, (table.frame, other.table(table.name)))
+            pd.testing.assert_frame_equal(*pair, rtol=1e-6, obj=f"{one.title}: {table.name}")
