@@ -65,7 +65,9 @@ def run(context: Context, options: Options) -> Result:
     ends = np.cumsum([0, *(1 + 1.5 * len(terms.layers) for terms in names)])
     ends, trials = 0.05 + 0.95 * ends / ends[-1], {}
     for at, (terms, name) in enumerate(names.items()):
-        part = context.progress.part(*ends[at : at + 2], f"Model {at + 1} of {len(names)}: {name}")
+        part = context.progress.part(
+            ends[at], ends[at + 1], f"Model {at + 1} of {len(names)}: {name}"
+        )
         trials[terms] = _trial(material, terms, name, folds, options.iterations, months, part)
     whole = Pieces.joined(
         [_gains(material, trials), _monthly(material, trials, months), _variances(trials)]

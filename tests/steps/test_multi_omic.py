@@ -241,3 +241,23 @@ def test_components_are_regressed_on_each_variable_s_known_values():
     assert table["p"]["site", 10] == pytest.approx(groups.pvalue, rel=1e-3)
     assert "age with component 1 of rna" in result.finding
     assert any("same varies too little" in note for note in result.notes)
+
+
+def test_a_layer_s_preparation_travels_in_the_signature():
+    plain, rng = omic_cohort(1, 60), np.random.default_rng(1)
+    dosages = rng.binomial(2, np.r_[[0.01] * 10, [0.4] * 30][:, None], (40, 60))
+    snps = Layer.of("snp", [f"rs{i}" for i in range(40)], dosages, "as-is")
+    cohort = replace(plain, layers={**plain.layers, "snp": snps})
+    result = run_steps(
+        cohort,
+        {"id": "common", "analysis": "prepare", "layer": "snp", "min_allele_frequency": 0.1},
+        {"id": "adjusted", "analysis": "prepare", "layer": "rna", "adjust": ["age"]},
+        {"analysis": "multi-omic", "layers": ["common", "adjusted"], "iterations": 400},
+    )["multi-omic"]
+    signature = locked(result)
+    assert [(one.layer, len(one.features)) for one in signature.inputs] == [
+        ("snp", 30),
+        ("rna", 60),
+    ]
+    expected = signature.model.intercept - result.table("fitted")["log_time"][7]
+    assert score_cohort(signature, cohort.take(np.array([7]))).score[0] == pytest.approx(expected)

@@ -28,9 +28,9 @@ COLUMNS = {
     "effective_parameters": Column("Effective parameters"),
 }
 SHARE_NOTE = (
-    "Shares are of the variance of log time that the clinical variables leave, with 95% credible "
-    "intervals. A layer of pure noise also gets a share, so a share is no evidence that a layer "
-    "predicts."
+    "Shares are of the variance of log time that the clinical variables leave. Limits are 95% "
+    "credible intervals. A layer of pure noise also gets a share, so a share is no evidence that "
+    "a layer predicts."
 )
 
 
