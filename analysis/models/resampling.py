@@ -7,14 +7,14 @@ the C of noise far below one half.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 import numpy as np
 
 from analysis.models.folds import NEVER, Fold, Folds
 from analysis.stats.concordance import concordant_share, harrell_c
-from analysis.stats.inference import Estimate
+from analysis.stats.inference import Z95, Estimate
 from analysis.stats.time_accuracy import time_auc
 from analysis.work import Progress, spread
 
@@ -52,6 +52,8 @@ class OutOfFold:
     folds: Folds
     scores: np.ndarray  # Less the mean of the fold's training scores.
     unscored: int  # How often a held-out row got no score, and so counted as average.
+    # For leave-one-out: a label shared by the rows that no fold's model could tell apart.
+    alike: np.ndarray | None = None
 
     @classmethod
     def of(cls, folds: Folds, by_fold: Sequence[np.ndarray]) -> "OutOfFold":
@@ -66,11 +68,14 @@ class OutOfFold:
             tested = np.where(known, score[fold.test], centre)
             scores[fold.repeat, fold.test] = tested - centre
             unscored += int(np.sum(~known))
-        return cls(folds, scores, unscored)
+        alike = None
+        if folds.pooled:
+            alike = np.unique(np.array(by_fold), axis=1, return_inverse=True)[1].ravel()
+        return cls(folds, scores, unscored, alike)
 
     def only(self, rows: np.ndarray) -> "OutOfFold":
         """The same, judged on the rows of this mask alone."""
-        return OutOfFold(self.folds, np.where(rows, self.scores, np.nan), self.unscored)
+        return replace(self, scores=np.where(rows, self.scores, np.nan))
 
     def by_repeat(self, metric: Metric, progress: Progress | None = None) -> list[Estimate]:
         """The metric in each repeat, with one influence for each patient in order of ID."""
@@ -81,10 +86,24 @@ class OutOfFold:
             rows = np.flatnonzero((labels != NEVER) & ~np.isnan(score))
             found = Estimate(np.nan, np.empty(0))
             if len(rows):
-                found = metric(score[rows], rows, None if self.folds.pooled else labels[rows])
+                found = self._measured(metric, score[rows], rows, labels[rows])
             influence = np.bincount(owner[rows], found.influence, owner.max() + 1)
             estimates.append(Estimate(found.value, influence, found.bounds))
         return estimates
+
+    def _measured(
+        self, metric: Metric, score: np.ndarray, rows: np.ndarray, labels: np.ndarray
+    ) -> Estimate:
+        if self.alike is None:
+            return metric(score, rows, labels)
+        # Patients with the same inputs, such as one stage, should tie. Their scores differ only by
+        # each one's own absence from the fit, and so rank them backwards. `ordered` differs from
+        # `alike` in just those pairs, and the difference takes their share out again.
+        alike = self.alike[rows] * 1.0
+        ordered = alike * len(rows) + np.unique(score, return_inverse=True)[1]
+        pooled = metric(score, rows, None)
+        spurious = metric(ordered, rows, None) - metric(alike, rows, None)
+        return replace(pooled - spurious, bounds=pooled.bounds)
 
     def estimate(self, metric: Metric) -> Estimate:
         """The mean over repeats. Subtract two models' estimates for their paired difference."""
@@ -108,6 +127,16 @@ def averaged(estimates: Sequence[Estimate], weights: Sequence[float] | None = No
     influences = np.array([one.influence for one in estimates])[usable]
     value = float(np.average(values[usable], weights=shares))
     return Estimate(value, np.average(influences, axis=0, weights=shares), estimates[0].bounds)
+
+
+def could_be_chance(found: Estimate, folds: Folds) -> bool:
+    """Whether a C or AUC of one half cannot be ruled out at the 5% level.
+
+    On noise, two patients who happen to agree each help to predict the other. The jackknife sees
+    only one of the two directions, so there the true variance is up to twice its own.
+    """
+    factor = 1.0 if len(folds.each) == 1 else np.sqrt(2)
+    return not abs(found.value - 0.5) > factor * Z95 * found.se
 
 
 @dataclass(frozen=True, eq=False)

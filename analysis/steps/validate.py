@@ -168,7 +168,7 @@ def _survival(
     within = " within groups" if grouping else ""
     headline = f"{patients}, Harrell's C{within} is {row_words(rows[0])}"
     main = Pieces(
-        "" if rows[0]["low"] > 0.5 else "That is no better than chance.",
+        "" if rows[0]["low"] > 0.5 else "It is not shown to beat chance.",
         "Time-dependent AUCs and Brier scores were weighted for censoring.",
         (metrics_table(rows, "Performance of the locked signature", survival.unit),),
         notes=tuple(notes),

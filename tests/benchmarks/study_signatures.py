@@ -1,8 +1,8 @@
 """Does `build-signature` report noise as noise, and a real signal at its true size?
 
-    python -m tests.benchmarks.study_signatures [noise|planted|ratios] [seeds]
+    python -m tests.benchmarks.study_signatures [noise|planted|ratios] [METHOD ...]
 
-200 patients, 5,000 genes, the best 50 chosen, 10 folds. It takes about 20 minutes on one core.
+200 patients, 5,000 genes, the best 50 chosen, 10 folds. It takes about ten minutes on one core.
 """
 
 import sys
@@ -33,9 +33,9 @@ def mean_words(values):
     return f"{np.mean(values):.3f} ± {np.std(values, ddof=1) / len(values) ** 0.5:.3f}"
 
 
-def noise(seeds=100):
+def noise(methods, seeds=100):
     """The lasso has no threshold to loosen, and a forest is never empty."""
-    settings = [(method, {}) for method in LOOSE] + [pair for pair in LOOSE.items() if pair[1]]
+    settings = [(m, LOOSE[m]) for m in methods if LOOSE[m]] + [(m, {}) for m in methods]
     for method, options in settings:
         rows = []
         for seed in range(seeds):
@@ -49,7 +49,7 @@ def noise(seeds=100):
         )
 
 
-def planted(seeds=30):
+def planted(methods, seeds=30):
     """Twenty genes follow a hidden risk. For the formula, the classes follow it too."""
     fresh = simulated(10_000, 3000, SIZE["genes"], PLANTED)
     survival, case = fresh.endpoint(), (fresh.clinical["tissue"] == "tumour").to_numpy()
@@ -59,7 +59,7 @@ def planted(seeds=30):
             return auc(score, case)
         return harrell_c(score, survival.time, survival.event).value
 
-    for method in LOOSE:
+    for method in methods:
         rows = []
         for seed in range(seeds):
             result, found = built(simulated(seed, **SIZE, planted=PLANTED), method)
@@ -75,7 +75,7 @@ def planted(seeds=30):
         )
 
 
-def ratios(seeds=30):
+def ratios(methods, seeds=30):
     wanted, found, strays = {"g0/TBP", "g1/TBP", "g2/TBP"}, 0, 0
     for seed in range(seeds):
         cohort = with_planted_ratios(seed, genes=SIZE["genes"])
@@ -89,4 +89,4 @@ def ratios(seeds=30):
 if __name__ == "__main__":
     for study in (noise, planted, ratios):
         if study.__name__ in sys.argv or not sys.argv[1:]:
-            study(*map(int, sys.argv[2:]))
+            study(sys.argv[2:] or list(LOOSE))

@@ -6,6 +6,7 @@ from analysis.models.folds import NEVER, Folds, make_folds
 from analysis.models.resampling import OutOfFold, auc_metric, c_metric, cross_validate
 from analysis.stats.bootstrap import bootstrap
 from analysis.stats.concordance import harrell_c
+from analysis.stats.cox import fit_cox
 
 IDS = np.array([f"p{i:03}" for i in range(120)], dtype=object)
 
@@ -47,6 +48,21 @@ def test_leave_one_out_of_an_empty_model_ties_everyone():
         make_folds(IDS, "loo", 1),
     ).models["empty"]
     assert found.estimate(auc_metric(case)).value == 0.5
+
+
+def test_leave_one_out_does_not_rank_patients_of_one_stage_backwards():
+    random = np.random.default_rng(2)
+    stage = random.integers(2, size=120) * 1.0
+    time, event = random.exponential(np.exp(-2 * stage)), random.random(120) < 0.8
+
+    def learn(fold):
+        fit = fit_cox(stage[fold.train], time[fold.train], event[fold.train])
+        return {"stage": stage * fit.coefficients[0]}, None
+
+    found = cross_validate(learn, make_folds(IDS, "loo", 1)).models["stage"]
+    measured, plain = found.estimate(c_metric(time, event)), harrell_c(stage, time, event)
+    assert (measured.value, measured.se) == pytest.approx((plain.value, plain.se))
+    assert harrell_c(found.scores[0], time, event).value < plain.value - 0.01
 
 
 def test_the_interval_is_that_of_a_bootstrap_of_patients_however_many_repeats():

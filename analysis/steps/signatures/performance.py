@@ -14,6 +14,7 @@ from analysis.models.resampling import (
     auc_metric,
     averaged,
     c_metric,
+    could_be_chance,
     time_auc_metric,
 )
 from analysis.results.figures import Axis, Distribution, Figure, Rule
@@ -80,7 +81,7 @@ def performance(
     note = f"{pairs}{' and within a group' * (len(data.strata) > 1)}. 0.5 is chance."
     table = metrics_table(rows, "Performance on held-out patients", unit, note)
     headline = f"In {found.folds.words}, {WORDING[head]} is {row_words(lead)}"
-    chance = "" if lead["low"] > 0.5 else ", which is no better than chance"
+    chance = "" if lead["low"] > 0.5 else ", so it is not shown to beat chance"
     if np.isnan(lead["estimate"]):
         headline, chance = "No fold had patients to compare: use fewer folds", ""
     covariates = [item.name for item in data.clinical_inputs if item.columns]
@@ -132,7 +133,10 @@ def _rows(
         name, sizes, time = measure.name, measure.sizes, measure.time
         repeats = {"Signature": measure.by_repeat(found.models[SIGNATURE], progress)}
         own = averaged(repeats["Signature"])
-        rows.append(estimate_row(name, own, sizes, time=time))
+        row = estimate_row(name, own, sizes, time=time)
+        if could_be_chance(own, found.folds):
+            row |= {"low": np.minimum(row["low"], 0.5), "high": np.maximum(row["high"], 0.5)}
+        rows.append(row)
         if compared:
             repeats["Clinical only"] = measure.by_repeat(found.models[CLINICAL], progress)
             clinical = averaged(repeats["Clinical only"])

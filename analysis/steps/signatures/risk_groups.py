@@ -153,7 +153,7 @@ def _finding(test: Permutation) -> str:
     if not test.shuffles:
         return ""
     least = ", the least possible" if test.p * (1 + test.shuffles) < 1.001 else ""
-    verdict = "did worse" if test.p <= 0.05 else "did no worse than chance would explain"
+    verdict = "did worse" if test.p <= 0.05 else "were not shown to do worse"
     return (
         f"Patients classed as high risk {verdict} ({p_words(test.p)} from {test.shuffles:,} "
         f"permutations{least})."
