@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtrc, gammaln
 
 from analysis.stats.intervals import Interval
-from analysis.stats.two_groups import compare_groups
 from analysis.work import Progress
 
 TableTest = Literal["auto", "fisher", "chi-square"]
@@ -66,6 +65,8 @@ def rank_test(groups: Sequence[np.ndarray]) -> Association:
     if len(known) < 2 or np.ptp(np.concatenate(known)) == 0:
         return Association("none")
     if len(known) == 2:
+        from analysis.stats.two_groups import compare_groups  # Every report would load numba.
+
         result = compare_groups(known[0], known[1])
         return Association("Mann-Whitney", float(result.u[0]), p=float(result.p[0]))
     from scipy.stats import kruskal

@@ -29,3 +29,8 @@ def vector_kernel(function: F) -> F:
     NaN stays NaN, but the compiler may take `math.isfinite` for true: test that in a `kernel`.
     """
     return _compiled(function, fastmath={"reassoc", "contract", "nsz", "arcp"})
+
+
+@kernel
+def start_numba() -> None:
+    """The first kernel that a process calls takes half a second, to set numba up."""

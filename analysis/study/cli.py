@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import json
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -105,12 +106,15 @@ def _dispatch(given: argparse.Namespace) -> int:
 
         compile_kernels()
         return 0
+    if given.command == "inspect":
+        from analysis.readers.preview import inspect_file
+
+        print(json.dumps(inspect_file(given.file), indent=1))
+        return 0
     from analysis.study import commands
     from analysis.study.study import Study
 
-    if given.command == "inspect":
-        commands.inspect(given.file)
-    elif given.command == "run":
+    if given.command == "run":
         commands.run_study(Study.from_plan_file(given.plan), given.out, given.patient_pages)
     elif given.command == "score":
         layer = {name: value for name in ("scale", *_READING) if (value := getattr(given, name))}

@@ -1,7 +1,6 @@
-"""What each command of the command line does."""
+"""What the commands that run a study do."""
 
 import json
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -89,10 +88,3 @@ def scoring_study(
             "score",
         )
     )
-
-
-def inspect(file: Path) -> None:
-    from analysis.readers.preview import inspect_file
-
-    json.dump(inspect_file(file), sys.stdout, indent=1)
-    print()

@@ -27,6 +27,7 @@ from analysis.study.cohort_spec import CohortSpec
 from analysis.study.loading import Loader
 from analysis.study.overview import study_report
 from analysis.study.plan import Plan, load_plan, save_plan
+from analysis.study.preload import preload
 from analysis.study.project import Project, StoredValues
 from analysis.study.sources import Source, digest
 from analysis.study.storage import Contents, Finished
@@ -233,6 +234,7 @@ class Study:
             if f.fingerprint == fingerprints.get(k)
         }
         due, work = [step for step in steps if step.id not in kept], progress.part(start, 1)
+        preload(due, cohorts.values(), progress)
         with tempfile.TemporaryDirectory(prefix="prognomics-") as scratch:
             outputs = {
                 step_id: finished.section.result.outputs for step_id, finished in kept.items()

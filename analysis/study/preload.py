@@ -1,0 +1,25 @@
+"""What steps load at their first use, loaded along with the data: it is no part of their time."""
+
+import importlib
+from collections.abc import Collection
+
+from analysis.data.cohort import Cohort
+from analysis.steps.frame.analysis import Step
+from analysis.work import Progress
+
+_GENOME_WIDE = ("Find genes", "Signatures", "Subtypes", "Multi-omic")
+
+
+def preload(steps: Collection[Step], cohorts: Collection[Cohort], progress: Progress) -> None:
+    """Quick when it has been done before."""
+    if any(step.analysis.family in _GENOME_WIDE for step in steps):
+        from analysis.stats.jit import start_numba
+
+        progress.check()
+        start_numba()
+        for layer in (layer for cohort in cohorts for layer in cohort.layers.values()):
+            progress.check()
+            _ = layer.features.identities
+    if steps and any(cohort.endpoints for cohort in cohorts):  # Their report needs it, too.
+        progress.check()
+        importlib.import_module("lifelines")
