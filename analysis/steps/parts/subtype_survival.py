@@ -198,7 +198,7 @@ def _figure(
     options: FusionOptions, cohort: Cohort, curves: GroupCurves, annotation: str, caption: str
 ) -> Figure:
     figure = curves.figure(annotation, "survival")
-    panels = [curves.plot(annotation, "By subtype")]
+    panels = [curves.plot(annotation, "By subtype" if options.staging else "")]
     if options.staging and (stage := cohort.variable(options.staging)).present.any():
         staged = GroupCurves.of(stage, cohort.endpoint(options.endpoint))
         words = f"Log-rank {_test_words(stage, _test(cohort, stage, options).p)}"
