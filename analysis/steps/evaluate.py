@@ -221,6 +221,10 @@ def _explorable(options: Options, marker: MarkerInGroups, followed: Cohort | Non
 
 def _finding(marker: MarkerInGroups, area: Auc, counts: Confusion | None) -> str:
     text = f"Between {marker.groups.words}, {marker.name} has {two_classes.auc_words(area)}"
+    if area.high < 0.5:
+        return (
+            f"{text}: it runs against the stated direction. If that was expected, set 'direction'."
+        )
     if counts is None or marker.cutoff is None:
         return f"{text}."
     tp, fn, fp, tn = counts.cells

@@ -115,6 +115,13 @@ def test_raw_counts_pooled_cohorts_and_aliases_are_pointed_out():
     assert "are pooled" not in " ".join(adjusted.notes)
 
 
+def test_a_gene_typed_in_after_a_screen_is_cautioned():
+    curves = {"analysis": "kaplan-meier", "group": "g1"}
+    notes = run_steps(noise(), {"analysis": "gene-screen"}, curves)["kaplan-meier"].notes
+    assert "If g1 was picked from the screen 'gene-screen'" in " ".join(notes)
+    assert not run_steps(noise(), curves)["kaplan-meier"].notes
+
+
 def test_a_finding_from_few_events_or_a_tiny_group_says_so():
     cohort = make_cohort(None, np.arange(1, 21), np.arange(20) < 5, group=["a"] + ["b"] * 19)
     finding = run_one(cohort, "kaplan-meier", group="group").finding
@@ -138,6 +145,15 @@ def test_the_floor_of_a_corrected_p_is_the_log_rank_test_with_ties_and_gaps():
     for row, cut, p in zip(values, cuts.cut, cuts.p_plain, strict=True):
         known = ~np.isnan(row)
         assert p == pytest.approx(logrank(row[known] > cut, time[known], EVENT[known]).test.p)
+
+
+def test_a_score_that_runs_backwards_is_said_to():
+    cohort = noise(x=-1.0 * EVENT + VALUES[0] / 10, risk=-TIME, safe=TIME)
+    finding = run_one(cohort, "evaluate", marker="x", group="dead", case=1).finding
+    assert "against the stated direction" in finding
+    assert (
+        "not ranked" in run_one(cohort, "survival-accuracy", marker="risk", versus="safe").finding
+    )
 
 
 def test_age_at_death_is_no_clinical_baseline():

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from analysis.data.layer import Layer
+from analysis.errors import listed
 from analysis.results.result import Result
 from analysis.steps.frame.context import Context
 
@@ -23,6 +24,16 @@ def _notes(context: Context) -> Iterator[str]:
         if name.removeprefix(f"{layer.name}:") != layer.names[row]:
             yield f"'{name}' is the row {layer.names[row]} of the layer {layer.name}."
     step = context.step
+    screens = [
+        one.id
+        for one in context.earlier_here("gene-screen")
+        if one.options.keep == step.options.keep
+    ]
+    if screens and context.events and context.named_features:
+        yield (
+            f"If {listed(context.named_features)} was picked from the screen '{screens[0]}' of "
+            "these same patients, the figures here flatter it. The screen's q allows for that."
+        )
     if step.name in ("check", "prepare") or step.named("signature"):
         return
     for layer in _layers_read(context):

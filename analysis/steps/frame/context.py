@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -214,14 +215,15 @@ class Context:
             saw.update(*(cohort.patients for cohort in (self.cohort, *self.other_cohorts.values())))
         return replace(outputs, saw=tuple(sorted(saw)))
 
+    def earlier_here(self, analysis: str) -> list[Step]:
+        """The plan's earlier steps of that analysis on this cohort, named by this one or not."""
+        earlier = takewhile(lambda step: step.id != self.step.id, self.chain.steps.values())
+        same = (step for step in earlier if step.name == analysis)
+        return [step for step in same if self.chain.cohort_name(step) == self.everyone.name]
+
     def check_layer_is_named(self) -> None:
         """After a `prepare` step, naming no layer would silently skip the preparation."""
-        steps = list(self.chain.steps.values())
-        prepared = [
-            step.id
-            for step in steps[: steps.index(self.step)]
-            if step.name == "prepare" and self.chain.cohort_name(step) == self.everyone.name
-        ]
+        prepared = [step.id for step in self.earlier_here("prepare")]
         if not prepared:
             return
         unnamed = getattr(self.step.options, "layer", "") is None

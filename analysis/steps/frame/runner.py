@@ -50,11 +50,11 @@ def _withheld(context: Context) -> Result | None:
     cohorts = {context.chain.cohort_name(context.chain.steps[step_id]) for step_id in reused}
     strangers = " If the same ID is another person in the other cohort, set 'independent' there."
     return _not_computed(
-        f"{steps} used the outcomes of {max(reused.values()):,} of these patients to make its "
+        f"{steps} used the outcomes of {max(reused.values()):,} of these patients to make a "
         "choice, so any figure from this analysis would flatter it. Run this on other patients, or "
         "read the corrected or cross-validated figure in that step."
         + strangers
-        * (context.everyone.name not in cohorts)
+        * (context.everyone.name not in cohorts and not context.everyone.pooled)
     )
 
 
