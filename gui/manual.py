@@ -19,10 +19,7 @@ class Manual(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Prognomics manual")
         self.resize(1080, 640)
-        files = sorted(
-            resources.manual().glob("*.md"), key=lambda f: (f.stem != FIRST_PAGE, f.stem)
-        )
-        self._pages = {file.stem: file.read_text(encoding="utf-8") for file in files}
+        self._pages = _pages()
         self.contents = QListWidget()
         self.contents.setFixedWidth(250)
         self.contents.setWordWrap(True)
@@ -72,6 +69,13 @@ class Manual(QDialog):
     def _follow(self, link: QUrl) -> None:
         if link.isRelative() and (page := Path(link.path()).stem) in self._pages:
             self.open_at(page)
+
+
+def _pages() -> dict[str, str]:
+    """The first page, then those that it links to in that order, then the rest."""
+    texts = {f.stem: f.read_text(encoding="utf-8") for f in sorted(resources.manual().glob("*.md"))}
+    linked = re.findall(r"\(([\w-]+)\.md", texts.get(FIRST_PAGE, ""))
+    return {name: texts[name] for name in (FIRST_PAGE, *linked, *texts) if name in texts}
 
 
 def _mentions(text: str, analysis: str) -> tuple[int, int]:

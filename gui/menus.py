@@ -103,7 +103,7 @@ class Menus:
         menu.addSeparator()
         add(menu, "Ne&w analysis", lambda w: w.new_analysis(), "Ctrl+T", _has_data)
         add(menu, "Run all that is &out of date", lambda w: w.run_waiting(), "F5", _has_data)
-        add(menu, "Cance&l the work", lambda w: w.progress.cancel(), "Esc")
+        add(menu, "Cance&l the work", lambda w: w.progress.cancel(), "Ctrl+.")
 
     def _view(self, menu: QMenu) -> None:
         self._add(menu, "&Start page", self._window.show_start, "Ctrl+0")

@@ -27,7 +27,7 @@ class ProgressStrip(QWidget):
         self._bar.setFixedWidth(170)
         self._words, self._left = label(wrap=False), label(role="muted", wrap=False)
         self._words.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.cancel_button = button("Cancel", self.cancel, hint="Stop this work (Esc)")
+        self.cancel_button = button("Cancel", self.cancel)
         layout = row(self._bar, self._words, self._left, self.cancel_button, spacing=12)
         layout.setStretch(1, 1)
         self.setLayout(layout)

@@ -64,6 +64,9 @@ class StartPage(QWidget):
             self.resume,
             row(button("New study", window.new_study), button("Open…", window.choose_project)),
             self.tiles["example"],
+            row(
+                button("Signature library", window.show_library), button("Manual", window.show_help)
+            ),
             label("Recent projects", "heading"),
             self._recent,
             None,

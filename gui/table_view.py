@@ -3,7 +3,6 @@
 import html
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,6 +25,7 @@ from gui.tasks import TaskRunner
 from gui.widgets import tip
 
 ROW_HEIGHT = 26
+_MOST_ROWS_UNPREPARED = 5000
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
@@ -51,6 +51,30 @@ class Limit:
         return (values >= low) & (values <= (np.inf if self.max is None else self.max))
 
 
+class _Words:
+    """A table's text in one case, for sorting and searching. A worker may fill it in advance."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._columns: dict[str, list[str]] = {}
+        self._rows: list[str] | None = None
+
+    def of(self, name: str) -> list[str]:
+        if name not in self._columns:
+            values = self._table.frame[name].to_numpy(dtype=object, na_value="").tolist()
+            wording = self._table.wording
+            self._columns[name] = [str(wording.get(value, value)).casefold() for value in values]
+        return self._columns[name]
+
+    def by_row(self) -> list[str]:
+        if self._rows is None:
+            table = self._table
+            texts = [self.of(name) for name in table.frame if table.column(name).kind == "text"]
+            joined = ["\t".join(cells) for cells in zip(*texts, strict=True)]
+            self._rows = joined or [""] * len(table.frame)
+        return self._rows
+
+
 class TableModel(QAbstractTableModel):
     """`rows` holds the frame's positions that are shown, in their order."""
 
@@ -62,6 +86,7 @@ class TableModel(QAbstractTableModel):
         self._values = [table.frame[name].array for name in self.names]
         self.rows = self._order = np.arange(len(table.frame))
         self._kept = np.ones(len(table.frame), dtype=bool)
+        self.words = _Words(table)
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.rows)
@@ -101,7 +126,8 @@ class TableModel(QAbstractTableModel):
             if pd.api.types.is_numeric_dtype(values):
                 ranked = present[np.argsort(values.to_numpy()[present], kind="stable")]
             else:
-                ranked = np.array(sorted(present.tolist(), key=self._folded(column).__getitem__))
+                words = self.words.of(self.names[column])
+                ranked = np.array(sorted(present.tolist(), key=words.__getitem__))
             ranked = ranked[::-1] if order == Qt.SortOrder.DescendingOrder else ranked
             self._order = np.concatenate([ranked, self._order[empty]]).astype(int)
         self._show()
@@ -111,20 +137,10 @@ class TableModel(QAbstractTableModel):
         words = [word for part in search.casefold().split(",") if (word := part.strip())]
         self._kept = np.full(len(self._order), not words)
         for word in words:
-            self._kept |= np.array([word in text for text in self._row_texts], dtype=bool)
+            self._kept |= np.array([word in text for text in self.words.by_row()], dtype=bool)
         for limit in limits:
             self._kept &= limit.passes(self.table.frame)
         self._show()
-
-    def _folded(self, column: int) -> list[str]:
-        values = self.table.frame[self.names[column]].to_numpy(dtype=object, na_value="")
-        wording = self.table.wording
-        return [str(wording.get(value, value)).casefold() for value in values.tolist()]
-
-    @cached_property
-    def _row_texts(self) -> list[str]:
-        texts = [self._folded(at) for at in range(len(self.names)) if self.is_text(at)]
-        return list(map("\t".join, zip(*texts, strict=True))) or [""] * len(self._order)
 
     def _show(self) -> None:
         self.beginResetModel()
@@ -140,7 +156,7 @@ class TableView(QTableView):
         self.shown = TableModel(table, self)
         self.setModel(self.shown)
         self.setAccessibleName(table.title)
-        self._copying = TaskRunner(self)
+        self._tasks = TaskRunner(self)
         self.setSelectionBehavior(self.SelectionBehavior.SelectRows)
         self.setHorizontalScrollMode(self.ScrollMode.ScrollPerPixel)
         self.setAlternatingRowColors(True)
@@ -156,6 +172,9 @@ class TableView(QTableView):
         header.setSortIndicatorClearable(True)
         self.setSortingEnabled(True)
         self._size_columns()
+        if len(table.frame) > _MOST_ROWS_UNPREPARED:
+            words = self.shown.words
+            self._tasks.start("Preparing", lambda _: words.by_row())
 
     def _size_columns(self) -> None:
         model, metrics = self.shown, self.fontMetrics()
@@ -189,7 +208,7 @@ class TableView(QTableView):
             QGuiApplication.clipboard().setMimeData(content)
             self.copied.emit(len(rows))
 
-        self._copying.start("Copying", lambda progress: for_clipboard(table, rows, progress), offer)
+        self._tasks.start("Copying", lambda progress: for_clipboard(table, rows, progress), offer)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):

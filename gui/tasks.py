@@ -63,6 +63,9 @@ class TaskRunner(QObject):
         self._failed: Callable[[InputError], object] | None = None
         self._timer = QTimer(self, interval=15)
         self._timer.timeout.connect(self._collect)
+        # Work that a closed view leaves behind stops too. By then `self` is gone, and this is not.
+        self._stop: list[Callable[[], None]] = []
+        self.destroyed.connect(lambda *_, stop=self._stop: stop and stop[0]())
 
     @property
     def busy(self) -> bool:
@@ -80,9 +83,7 @@ class TaskRunner(QObject):
             self.task.progress.cancel()
             self._forget()
         self.task, self._done, self._failed = Task(label, work), done, failed
-        # Work that is left behind by a closed view stops too.
-        stop = self.task.progress.cancel
-        self._on_destroyed = self.destroyed.connect(lambda: stop())
+        self._stop[:] = [self.task.progress.cancel]
         self.task.thread.start()
         self._timer.start()
         self.changed.emit()
@@ -96,7 +97,7 @@ class TaskRunner(QObject):
 
     def _forget(self) -> None:
         self._timer.stop()
-        self.disconnect(self._on_destroyed)
+        self._stop.clear()
         self.task = self._done = self._failed = None
 
     def _collect(self) -> None:

@@ -145,7 +145,7 @@ class Combo(QComboBox):
 
 
 class RoomyItems(QStyledItemDelegate):
-    def sizeHint(self, *arguments: object) -> QSize:  # type: ignore[override]
+    def sizeHint(self, *arguments: object) -> QSize:
         return super().sizeHint(*arguments) + QSize(0, 8)  # type: ignore[arg-type]
 
 

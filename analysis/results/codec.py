@@ -3,7 +3,7 @@
 import base64
 import json
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any
 
@@ -21,7 +21,24 @@ _TYPES = {
 
 
 def dumps(value: Any) -> bytes:
-    return zlib.compress(json.dumps(_plain(value), separators=(",", ":")).encode("utf-8"), 1)
+    packer = zlib.compressobj(1)
+    packed = [packer.compress(piece.encode("utf-8")) for piece in _pieces(_plain(value))]
+    return b"".join([*packed, packer.flush()])
+
+
+def _pieces(plain: Any) -> Iterator[str]:
+    """JSON a column at a time: one call for it all would keep Python's lock from the window."""
+    if isinstance(plain, dict):
+        yield f'{{"type":"{plain["type"]}","value":'
+        yield from _pieces(plain["value"])
+        yield "}"
+    elif isinstance(plain, list) and {dict, list} & set(map(type, plain)):
+        for position, item in enumerate(plain):
+            yield "," if position else "["
+            yield from _pieces(item)
+        yield "]"
+    else:
+        yield json.dumps(plain, separators=(",", ":"))
 
 
 def loads(data: bytes) -> Any:

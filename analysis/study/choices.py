@@ -58,11 +58,15 @@ class Choices:
         columns = (item for table in (*tables, self.cohort.clinical) for item in table.items())
         return {name: Variable(name, values) for name, values in columns if values.notna().any()}
 
+    @cached_property
+    def _distinct(self) -> dict[str, int]:
+        return {name: variable.values.nunique() for name, variable in self._variables.items()}
+
     def variables(self, of: str = "") -> list[str]:
         """Earlier steps' columns, the latest first, then the clinical ones. Genes come apart."""
 
         def fits(variable: Variable) -> bool:
-            distinct = variable.values.nunique()
+            distinct = self._distinct[variable.name]
             if variable.is_number:
                 return of != "group" or distinct <= _MOST_NUMBER_CODES
             return of != "number" and distinct <= MOST_LEVELS
@@ -75,7 +79,7 @@ class Choices:
     def levels(self, name: str) -> dict[str, int]:
         """Each value of a grouping variable, with its count."""
         variable = self._variables.get(name)
-        return variable.counts() if variable and variable.values.nunique() <= MOST_LEVELS else {}
+        return variable.counts() if variable and self._distinct[name] <= MOST_LEVELS else {}
 
     def layers(self) -> list[str]:
         derived = [step.id for step in self._giving("layer") if self._is_here(step)]

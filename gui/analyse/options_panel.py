@@ -13,8 +13,8 @@ WIDTH = 410
 class OptionsPanel(QFrame):
     run_asked = Signal()
 
-    def __init__(self, form: Form, lack: str, *extras: QWidget) -> None:
-        super().__init__()
+    def __init__(self, parent: QWidget, form: Form, lack: str, *extras: QWidget) -> None:
+        super().__init__(parent)
         self.form, self._lack = form, lack
         self.banner = Banner()
         self.needs = label(role="warning")
@@ -24,8 +24,9 @@ class OptionsPanel(QFrame):
         footer = column(self.banner, last := row(self.needs, self.run_button))
         last.setStretch(0, 1)
         footer.setContentsMargins(14, 8, 14, 12)
-        fields = scrolled(column(form, *extras, None, spacing=12, margin=14))
-        self.setLayout(column(fields, footer, spacing=0))
+        fields = column(*extras, None, spacing=12, margin=14)
+        self.setLayout(column(scrolled(fields), footer, spacing=0))
+        fields.insertWidget(0, form)  # Last, since Qt styles it anew at each change of parent.
         self.setFixedWidth(WIDTH)
         with_role(self, "card")
         form.changed.connect(self._refresh)

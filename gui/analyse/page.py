@@ -57,7 +57,8 @@ class AnalysePage(Page):
         self._holder = column()
         self._splitter = QSplitter(childrenCollapsible=False, handleWidth=14)
         self._splitter.addWidget(framed(column(self.new_button, self.steps, self.waiting_button)))
-        self._splitter.addWidget(framed(self._holder))
+        self._panes = framed(self._holder)
+        self._splitter.addWidget(self._panes)
         self._splitter.setStretchFactor(1, 1)
         self._splitter.setSizes([240, 1000])
         if isinstance(layout := settings.stored().value("analyse"), QByteArray):
@@ -151,13 +152,14 @@ class AnalysePage(Page):
 
     def show_new(self, analysis: str, values: Mapping[str, Any] | None = None) -> None:
         self._show_pane(analysis, None, values)
+        self._change()
 
     def show_step(self, step_id: str) -> None:
         self._show_pane(self.session.study.plan.steps[step_id].name, step_id, None)
 
     def _show_pane(self, name: str, step_id: str | None, values: Mapping[str, Any] | None) -> None:
         actions = list(self.step_actions.values())[1:]
-        pane = StepPane(self.session, self.queue, name, step_id, actions, values)
+        pane = StepPane(self._panes, self.session, self.queue, name, step_id, actions, values)
         pane.put.connect(lambda step_id: self._run([step_id]))
         pane.genes_chosen.connect(self._list_genes)
         self._set_pane(pane)
@@ -182,6 +184,8 @@ class AnalysePage(Page):
     def _change(self) -> None:
         if isinstance(self.pane, StepPane):
             self.pane.show_options(True)
+            assert self.pane.options is not None
+            self.pane.options.form.focus_first()
 
     def _rename(self, step: Step) -> None:
         question = "Its name in this list and in the report:"

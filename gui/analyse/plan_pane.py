@@ -24,7 +24,9 @@ class PlanPane(QWidget):
         super().__init__()
         self._session, self.plan = session, plan
         cohorts = {question.name: question.cohort for question in plan.ask if question.cohort}
-        self.options = OptionsPanel(Form(plan.form, Choices(session.study), cohorts=cohorts), "")
+        self.options = OptionsPanel(
+            self, Form(plan.form, Choices(session.study), cohorts=cohorts), ""
+        )
         self.options.run_asked.connect(self._add_steps)
         outline = column(
             label(plan.summary, "finding"), label("What will be run", "heading"), spacing=12

@@ -39,6 +39,7 @@ class StepPane(QWidget):
 
     def __init__(
         self,
+        parent: QWidget,
         session: Session,
         queue: RunQueue,
         name: str,
@@ -46,7 +47,7 @@ class StepPane(QWidget):
         actions: Sequence[QAction],
         values: Mapping[str, Any] | None = None,
     ) -> None:
-        super().__init__()
+        super().__init__(parent)
         self._session, self._queue, self._values = session, queue, values or {}
         self.name, self.step_id, self.analysis = name, step_id, analysis_named(name)
         self.options: OptionsPanel | None = None
@@ -103,7 +104,7 @@ class StepPane(QWidget):
         self._naming = framed(
             column(label("Name of this step", "strong"), self.own_title, spacing=3)
         )
-        panel = OptionsPanel(form, lacking(study, analysis), self._naming)
+        panel = OptionsPanel(self, form, lacking(study, analysis), self._naming)
         self._naming.setVisible(step is None)
         panel.run_asked.connect(self._put)
         return panel

@@ -113,7 +113,7 @@ class StepList(QListWidget):
             for role, value in ((_ID, step.id), (_DETAIL, detail), (_COLOUR, colour)):
                 item.setData(role, value)
             item.setData(Qt.ItemDataRole.AccessibleDescriptionRole, detail)
-        if current in steps:
+        if current and current in steps:
             self.setCurrentRow(list(steps).index(current))
         else:
             self.clearSelection()

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QGuiApplication
 from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
 
@@ -18,11 +18,39 @@ from gui.widgets import button, column, framed, label, row
 _HINT = "Click a point or drag a box to select. Scroll to zoom; drag with the right button to move."
 _REACH = 9  # Pixels from the pointer.
 _SHADES = 32
+_MOST_DRAWN_WHOLE = 5000
+_SPOTS = (400, 220)  # Across and down: each is smaller than a dot.
 
 
 class _Dots(pg.ScatterPlotItem):
     def mouseClickEvent(self, event: Any) -> None:
         event.ignore()  # The view finds the nearest point of all.
+
+
+class _Crowd(_Dots):
+    """Of the points that share a spot on the screen, one is drawn; zooming brings out the rest."""
+
+    def __init__(self, places: np.ndarray, view: pg.ViewBox, **look: Any) -> None:
+        self._all, self._view = places, view
+        self._bounds = np.c_[places.min(axis=0), places.max(axis=0)]
+        super().__init__(**look)
+        self._pause = QTimer(self, singleShot=True, interval=60)
+        self._pause.timeout.connect(self._thin)
+        view.sigRangeChanged.connect(self._moved)
+        self._moved()
+
+    def dataBounds(self, ax: int, *_: Any, **__: Any) -> tuple[float, float]:
+        return self._bounds[ax, 0], self._bounds[ax, 1]
+
+    def _moved(self) -> None:
+        self._pause.start()
+
+    def _thin(self) -> None:
+        low, high = np.transpose(self._view.viewRange())
+        spots = np.floor((self._all - low) / (high - low) * _SPOTS)
+        seen = np.flatnonzero(((spots >= 0) & (spots < _SPOTS)).all(axis=1))
+        firsts = np.unique(spots[seen] @ (_SPOTS[1], 1), return_index=True)[1]
+        self.setData(*self._all[seen[firsts]].T)
 
 
 class _SelectingView(pg.ViewBox):
@@ -129,7 +157,9 @@ class PointExplorer(QWidget):
             groups = [(groups[0][0] & members, tone) for members, tone in _shaded(shade)]
         for members, tone in groups:
             if members.any():
-                dots = _Dots(x[members], y[members], size=size, pen=None, brush=tone)
+                places, look = np.c_[x, y][members], {"size": size, "pen": None, "brush": tone}
+                crowded = len(places) > _MOST_DRAWN_WHOLE
+                dots = _Crowd(places, self.view, **look) if crowded else _Dots(*places.T, **look)
                 # Moving the pointer's tag would otherwise repaint every point.
                 dots.setCacheMode(dots.CacheMode.DeviceCoordinateCache)
                 self.view.addItem(dots)

@@ -1,5 +1,6 @@
 """What each kind of picker lists, in a biologist's words."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any
@@ -66,7 +67,10 @@ def variables(of: str, scope: Scope, typed: str) -> list[Entry]:
     if (choices := scope.choices) is None:
         return []
     before, star, typed = typed.rpartition("*")
-    names = matching(choices.variables(of), typed.strip(), 80)
+    names = choices.variables(of)
+    sizes = Counter(name.partition(".")[0] for name in names)
+    names.sort(key=lambda name: sizes[name.partition(".")[0]] > 4)  # Dozens of modules go last.
+    names = matching(names, typed.strip(), 80)
     found = [(name, variable_words(choices, name)) for name in names]
     layers = list(choices.cohort.layers) if choices.cohort and typed and of != "group" else []
     for layer in layers:

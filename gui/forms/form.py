@@ -116,6 +116,10 @@ class Form(Editor):
         self._offered, self._on_cohort = None, {}
         self._settle()
 
+    def focus_first(self) -> None:
+        if editor := next((e for e in self.editors.values() if e.isVisibleTo(self)), None):
+            editor.setFocus()
+
     def unanswered(self) -> list[str]:
         """The labels of the fields that still need a value."""
         answers = self._answers()
@@ -215,7 +219,7 @@ class Form(Editor):
             ]
             free = [entry.value for entry in pick.entries if entry.value not in taken]
             if free and (item.required or name in self._asked):
-                pick.set_value(free[0])
+                pick.set_value(name if name in free else free[0])
 
 
 def _in_order(model: type[Options]) -> list[Declared]:

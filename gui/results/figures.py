@@ -55,7 +55,6 @@ class Picture(QWidget):
                 painter.setPen(theme.colour("faint"))
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "Drawing…")
                 return
-            painter.fillRect(0, 0, self.width(), height, Qt.GlobalColor.white)
             # Painting scales without averaging, which would break up thin lines and letters.
             pixels = round(width * self.devicePixelRatioF())
             fitted = self.image.scaledToWidth(pixels, Qt.TransformationMode.SmoothTransformation)

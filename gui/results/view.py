@@ -61,11 +61,12 @@ class ResultView(QWidget):
             self._add_tab(f"Tables ({len(result.tables)})", self._tables)
         self.explorer_choice = Combo()
         self.explorer_choice.setAccessibleName("What to explore")
-        self.explorer_choice.setFixedWidth(230)
+        self.explorer_choice.setMinimumContentsLength(24)
         self._explorers = explorers_for(result)
         self._explorer_tab = self.tabs.count() if self._explorers else None
         if self._explorers:
-            self._add_tab(f"Explore ({len(self._explorers)})", self._explore)
+            count, first = len(self._explorers), self._explorers[0][0]
+            self._add_tab(f"Explore ({count})" if count > 1 else first, self._explore)
         self.tabs.setCornerWidget(self.explorer_choice)
         self._add_tab("Notes and methods" if result.notes else "Methods", self._methods)
         self._words = framed(column(self.finding, self.banner, spacing=6))
@@ -83,7 +84,7 @@ class ResultView(QWidget):
 
     def _build(self, position: int) -> None:
         exploring = position == self._explorer_tab
-        self.explorer_choice.setVisible(exploring)
+        self.explorer_choice.setVisible(exploring and len(self._explorers) > 1)
         self._words.setVisible(not exploring or self.height() > _ROOM_FOR_BOTH)
         if build := self._unbuilt.pop(position, None):
             self.tabs.widget(position).layout().addWidget(build())  # type: ignore[union-attr]

@@ -94,7 +94,7 @@ class Preview(QWidget):
 
     def _show(self, trial: _Trial) -> None:
         self.signature = trial.signature
-        self.banner.say("It reads as below. Compare that with the article.", "good")
+        self.banner.say("It reads as below. Compare that with the article.")
         clear(self._content)
         if trial.words:
             self._content.addWidget(label(trial.words, "strong"))

@@ -113,6 +113,7 @@ def _measure(folder, launched):
     watch.during("opening a form", lambda: page.show_new("gene-screen"))
     watch.during("screening", page.pane.options.run_button.click)
     found["table"] = _table(watch, page.pane.view)
+    watch.during("opening the volcano plot", lambda: page.pane.view.tabs.setCurrentIndex(2))
     watch.during("opening a form", lambda: page.show_new("cut-point", {"marker": "G1"}))
     watch.during("finding a cut", page.pane.options.run_button.click)
     found["pauses"] = {k: v for k, v in watch.pauses.items() if k != "using a table"}

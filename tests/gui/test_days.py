@@ -20,10 +20,15 @@ def text_of(pdf):
     return " ".join(" ".join(page.extract_text() for page in PdfReader(pdf).pages).split())
 
 
-def add_cohort(user, lab, name, *kinds):
-    user.click("Add files", [lab / f"simulated_{name}_{kind}.tsv" for kind in (*kinds, "clinical")])
+def add_cohort(user, lab, folder, name, *kinds):
+    """With the first 30 features of each layer, which keeps resampling short."""
+    files = [folder / f"{name}_{kind}.tsv" for kind in kinds]
+    for file in files:
+        pd.read_table(lab / f"simulated_{file.name}")[:30].to_csv(file, sep="\t", index=False)
+    user.click("Add files", [*files, lab / f"simulated_{name}_clinical.tsv"])
     if "methylation" in kinds:
         user.click("Methylation")  # Values from 0 to 1 are asked about.
+        user.open_part("Follow-up")
     user.click("These counts are right")
 
 
@@ -57,9 +62,9 @@ def test_thirty_new_patients_get_a_page_each_in_at_most_eight_clicks(user, lab, 
 
 def test_a_signature_is_discovered_validated_and_written_up(user, lab, tmp_path, home):
     user.click("Discover in one cohort")
-    add_cohort(user, lab, "validation", "expression")
+    add_cohort(user, lab, tmp_path, "validation", "expression")
     user.click("+ Another cohort")
-    add_cohort(user, lab, "discovery", "expression")
+    add_cohort(user, lab, tmp_path, "discovery", "expression")
     user.click("Next")
     user.click("Next")
     user.click("Run")
@@ -90,7 +95,7 @@ def test_a_signature_is_discovered_validated_and_written_up(user, lab, tmp_path,
 
 def test_a_multi_omic_study_ends_in_a_workbook(user, lab, tmp_path):
     user.click("Compare omic layers")
-    add_cohort(user, lab, "discovery", "expression", "methylation")
+    add_cohort(user, lab, tmp_path, "discovery", "expression", "methylation")
     user.click("Next")
     user.click("Next")
     assert user.sees("Still to fill in: Clinical variables")
@@ -114,11 +119,8 @@ def test_the_glioma_study_by_clicks_matches_r_and_ends_in_a_report(user, tmp_pat
     user.click("New study")
     user.click("Add files", [folder / "expression.tsv.gz", folder / "clinical.tsv"])
     user.click("These counts are right")
-    data = user.wizard.page
-    data.parts.setCurrentRow([line.title for line in data.parts.lines].index("Patients to use"))
-    user.pause()
-    user.enter(data.panel.editor, {"use_for_survival": ["1"]})
-    user.wait_until(lambda: not data.missing())
+    user.enter(user.open_part("Patients to use").editor, {"use_for_survival": ["1"]})
+    user.wait_until(lambda: not user.wizard.page.missing())
     user.click("Next")
     user.click("Next")
 

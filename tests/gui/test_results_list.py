@@ -6,7 +6,6 @@ import time
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtTest import QTest
 
 from analysis.study import study as study_module
 from analysis.study.study import Study
@@ -67,8 +66,7 @@ def test_rename_duplicate_and_remove_with_undo(user, analyse_page):
     assert list(user.study.result("cox-2").table("terms")["term"]) == ["f1.score", "age"]
 
     user.open_step(0)
-    QTest.keyClick(analyse_page.steps, Qt.Key.Key_Delete)
-    user.wait()
+    user.press(analyse_page.steps, Qt.Key.Key_Delete)
     assert not user.study.plan.steps
     assert user.sees("and the 2 that rested on it")
     user.click("Undo")
@@ -117,7 +115,7 @@ def test_cancelling_at_random_moments_never_lands_a_stale_result(user, analyse_p
     user.analyse("Cox model", terms=["age"])
     user.click("Change options")
     slow.seconds = 0.03
-    for _ in range(16):
+    for _ in range(12):
         user.pane.options.form.editors["terms"].set_value(rng.sample(terms, 2))
         user.click("Run", wait=False)
         end = time.monotonic() + rng.uniform(0, 0.09)

@@ -163,11 +163,28 @@ class User:
         self.pause()
         return view.tabs.currentWidget()
 
+    def _click_line(self, lines, position):
+        centre = lines.visualItemRect(lines.item(position)).center()
+        QTest.mouseClick(lines.viewport(), LEFT, pos=centre)
+        self.clicks += 1
+        self.wait()
+
     def open_step(self, position):
-        steps = self.wizard.analyse.steps
-        centre = steps.visualItemRect(steps.item(position)).center()
-        QTest.mouseClick(steps.viewport(), LEFT, pos=centre)
-        self.pause()
+        self._click_line(self.wizard.analyse.steps, position)
+
+    def open_part(self, title):
+        """Of the cohort on the Data page."""
+        parts = self.wizard.page.parts
+        self._click_line(parts, [line.title.startswith(title) for line in parts.lines].index(True))
+        return self.wizard.page.panel
+
+    def press(self, widget, key):
+        """Shortcuts work only in the active window."""
+        self.window.activateWindow()
+        self.wait_until(self.window.isActiveWindow, 5)
+        widget.setFocus()
+        QTest.keyClick(widget, key)
+        self.wait()
 
     def messages(self):
         banners = [b.text for b in self.window.findChildren(Banner) if b.isVisible()]
