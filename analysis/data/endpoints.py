@@ -93,9 +93,19 @@ def build_endpoint(
     event, competing = (usable & (status == kind).to_numpy() for kind in ("event", "competing"))
     log.append(
         f"{name}: {event.sum():,} events and {(usable & ~event).sum():,} without, in {spec.unit}; "
-        f"{(~usable).sum():,} samples have no usable follow-up."
+        f"{(~usable).sum():,} samples have no usable follow-up. {_definition(spec)}"
     )
     return Survival(name, spec.unit, np.where(usable, time, np.nan), event, competing, problem), log
+
+
+def _definition(spec: EndpointSpec) -> str:
+    time = f"'{spec.time}'" + (f", or else '{spec.last_contact}'" if spec.last_contact else "")
+    start = f", counted from '{spec.start}'" if spec.start else ""
+    event = f"'{spec.event}' says {' or '.join(spec.event_value)}"
+    return (
+        f"The time is {time}{start}. There was an event where "
+        f"{event if spec.event else f'{spec.time!r} is filled in'}."
+    )
 
 
 def _times(spec: EndpointSpec, table: pd.DataFrame) -> tuple[pd.Series, pd.Series]:

@@ -7,13 +7,30 @@ import numpy as np
 from analysis.data.cohort import Cohort
 from analysis.data.variable import Variable, label_key
 from analysis.errors import listed
+from analysis.models.locking import value_summary
 from analysis.models.signature import ClinicalInput
 
 
 def clinical_input(variable: Variable) -> ClinicalInput:
-    return ClinicalInput(
-        name=variable.name, levels=None if variable.is_number else list(variable.levels)
-    )
+    if not variable.is_number:
+        return ClinicalInput(name=variable.name, levels=list(variable.levels))
+    low, high, _, sd = value_summary(variable.numbers()[None])[:, 0].tolist()
+    return ClinicalInput(name=variable.name, range=(low, high) if sd > 0 else None)
+
+
+def clinical_out_of_range(inputs: Sequence[ClinicalInput], values: np.ndarray) -> np.ndarray:
+    """Why a row of `clinical_values` is unlike the training patients', such as an age in days."""
+    reasons = np.full(len(values), "", dtype=object)
+    starts = np.cumsum([0, *(len(item.columns) for item in inputs)])
+    for item, start in zip(inputs, starts, strict=False):
+        if item.range:
+            (low, high), column = item.range, values[:, start]
+            for i in np.flatnonzero((column < low) | (column > high)):
+                reasons[i] = (
+                    f"Outside the reference range, so the unit may differ: {item.name} is "
+                    f"{column[i]:,.6g} (range {low:,g} to {high:,g})"
+                )
+    return reasons
 
 
 def clinical_values(

@@ -25,7 +25,7 @@ def layer_input(
     """
     source, least = recipe.layer_in(cohort), recipe.only(features.names)[0]
     unit_free |= any(transform.unit_free for transform in least.transforms)
-    summaries = np.hstack([_summary(block) for block in features.blocks(form)])
+    summaries = np.hstack([value_summary(block) for block in features.blocks(form)])
     return LayerInput(
         layer=source.name,
         features=list(features.names),
@@ -41,7 +41,7 @@ def layer_input(
     )
 
 
-def _summary(values: np.ndarray) -> np.ndarray:
+def value_summary(values: np.ndarray) -> np.ndarray:
     """Low, high, mean and SD. The range is whole SDs from the mean, so it shows no patient."""
     scaling = feature_scaling(values)
     reach = np.maximum(4, np.ceil(np.abs(scaling.z_scores(values)).max(axis=1) + 0.5)) * scaling.sd

@@ -9,7 +9,7 @@ from analysis.data.cohort import Cohort
 from analysis.data.features import AMBIGUOUS
 from analysis.data.layer import Layer
 from analysis.errors import ChoiceNeededError, InputError, listed
-from analysis.models.clinical import clinical_values
+from analysis.models.clinical import clinical_out_of_range, clinical_values
 from analysis.models.recipe import features_read, transformed
 from analysis.models.signature import LayerInput, Signature
 from analysis.models.units import UnitCheck, check_unit
@@ -58,7 +58,8 @@ def score_cohort(
         score[complete] = model.score(x[complete], columns)
     for i in np.flatnonzero(complete & ~np.isfinite(score)):
         score[i], reason[i] = np.nan, model.why_undefined(x[i], columns)
-    reason = _first([reason, *(p for one in inputs for p in (one.unit.problems, one.out_of_range))])
+    doubts = [doubt for one in inputs for doubt in (one.unit.problems, one.out_of_range)]
+    reason = _first([reason, *doubts, clinical_out_of_range(signature.clinical, clinical)])
     label = np.full(len(cohort), "", dtype=object)
     if (fine := reason == "").any():
         own = (

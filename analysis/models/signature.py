@@ -51,6 +51,7 @@ class ClinicalInput(Options):
 
     name: str
     levels: list[str] | None = Field(None, min_length=1)
+    range: tuple[float, float] | None = None  # Of a number; beyond it, the unit may differ.
 
     @property
     def columns(self) -> list[str]:

@@ -77,5 +77,5 @@ def _cohort_result(assembled: Assembled) -> Result:
         finding=cohort_words(cohort),
         methods=layers_words(cohort),
         tables=tuple(tables),
-        remark=(12, 13) if variables else (12,),
+        remark=(6, 7) * bool(cohort.endpoints) + (12,) + (13,) * bool(variables),
     )

@@ -156,6 +156,20 @@ def test_a_score_that_runs_backwards_is_said_to():
     )
 
 
+def test_an_age_in_days_gets_no_class_from_a_model_of_years():
+    age = 10 * VALUES[0] - 20
+    build = {"cohort": "study", "covariates": ["age"], "folds": 2, "permutations": 0}
+    results = run_steps(
+        [noise(age=age), make_cohort(VALUES, name="days", age=age * 365)],
+        {"id": "model", "analysis": "build-signature", **build},
+        {"id": "same", "analysis": "score", "signature": "model", "cohort": "study"},
+        {"id": "days", "analysis": "score", "signature": "model", "cohort": "days"},
+    )
+    assert (results["same"].table("scores")["class"] != "").all()
+    assert (results["days"].table("scores")["class"] == "").all()
+    assert "the unit may differ: age is" in results["days"].finding
+
+
 def test_age_at_death_is_no_clinical_baseline():
     cohort = make_cohort(age_at_death=TIME, age_at_diagnosis=VALUES[0])
     assert usual_covariates(cohort) == ["age_at_diagnosis"]

@@ -37,7 +37,7 @@ def _notes(context: Context) -> Iterator[str]:
     if step.name in ("check", "prepare") or step.named("signature"):
         return
     for layer in _layers_read(context):
-        if layer.scale == "counts":
+        if layer.scale == "counts" or layer.unit == "raw-count":
             yield (
                 f"The layer {layer.name} holds raw counts, so a deeply sequenced sample looks "
                 "higher in every gene. Normalise it first, with 'Prepare a layer'."
