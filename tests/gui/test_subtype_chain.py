@@ -23,7 +23,9 @@ def test_the_neuroblastoma_chain_runs_by_clicks_and_is_judged_on_the_validation_
     assert not user.problems()
     result = user.study.result("subtypes")
     clinical = pd.read_table(files[2], index_col=0)
-    assert set(clinical.loc[list(result.outputs.saw), "split"]) == {"Training"}
+    cohort = user.study.assembled(folder.name).cohort
+    training = cohort.samples.isin(clinical.index[clinical["split"] == "Training"])
+    assert set(result.outputs.saw) == set(cohort.patients[training])
     for table, half in (("clusters", "Training"), ("placed", "Validation")):
         chosen = (clinical["split"] == half) & (clinical["high_risk"] == "Y")
         assert set(result.table(table)["sample"]) == set(clinical.index[chosen])
