@@ -3,8 +3,9 @@
 import hashlib
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
 
@@ -60,6 +61,24 @@ class Progress:
         return part
 
 
+@contextmanager
+def cancellable(progress: Progress) -> Iterator[None]:
+    """Lets `progress` also stop the code inside that is handed none, at `check_cancelled`."""
+    outer, _local.progress = _current(), progress
+    try:
+        yield
+    finally:
+        _local.progress = outer
+
+
+def _current() -> Progress:
+    return getattr(_local, "progress", None) or Progress()
+
+
+def check_cancelled() -> None:
+    _current().check()
+
+
 def thread_count() -> int:
     return max(1, int(os.environ.get("PROGNOMICS_THREADS") or min(os.cpu_count() or 1, 16)))
 
@@ -79,11 +98,13 @@ def spread(
     Cut work into items by its size, never by `thread_count`, so that results do not depend on it.
     """
     jobs = list(items)
-    watch = progress or Progress()
+    current = _current()
+    watch = progress or current.silent()
 
     def do(item: T) -> R:
         watch.check()
-        return function(item)
+        with cancellable(current):
+            return function(item)
 
     def gather(answers: Iterable[R]) -> list[R]:
         results = []

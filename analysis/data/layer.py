@@ -10,12 +10,13 @@ from analysis.data.features import Features
 from analysis.data.scales import Scale, to_linear, to_log2
 from analysis.data.sources import Values
 from analysis.errors import InputError, listed
-from analysis.work import require_memory
+from analysis.work import check_cancelled, require_memory
 
 Form = Literal["log2", "linear", "stored"]
 Positions = slice | np.ndarray
 
 _BLOCK_CELLS = 2**20
+_FILTER = "Filter its features first."
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,11 +63,20 @@ class Layer:
 
     def read(self, form: Form, positions: Positions = slice(None)) -> np.ndarray:
         """A new C-ordered array, which the caller may change."""
-        values = np.take(self.store[positions], np.maximum(self.columns, 0), axis=1)
-        values[:, ~self.measured] = np.nan
-        if form == "stored":
-            return values
-        return (to_log2 if form == "log2" else to_linear)(values, self.scale)
+        count = len(self.features)
+        rows = (range(count) if isinstance(positions, slice) else np.arange(count))[positions]
+        shape = len(rows), len(self.columns)
+        require_memory(8 * shape[0] * shape[1], f"Reading all of '{self.name}'", _FILTER)
+        values = np.empty(shape)
+        for span in self._spans_of(len(rows)):
+            check_cancelled()
+            # "clip" takes column 0 for an absent sample, and writes straight into `out`.
+            block = self.store[_as_positions(rows[span])]
+            block = np.take(block, self.columns, axis=1, out=values[span], mode="clip")
+            block[:, ~self.measured] = np.nan
+            if form != "stored":
+                (to_log2 if form == "log2" else to_linear)(block, self.scale)
+        return values
 
     def log2(self, positions: Positions = slice(None)) -> np.ndarray:
         return self.read("log2", positions)
@@ -76,7 +86,10 @@ class Layer:
 
     def spans(self) -> list[slice]:
         """The features in blocks of a few megabytes, to read one by one or to `spread`."""
-        size, count = max(64, _BLOCK_CELLS // max(1, self.store.shape[1])), len(self.features)
+        return self._spans_of(len(self.features))
+
+    def _spans_of(self, count: int) -> list[slice]:
+        size = max(64, _BLOCK_CELLS // max(1, self.store.shape[1]))
         return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
     def blocks(self, form: Form = "log2") -> Iterator[np.ndarray]:
@@ -118,13 +131,16 @@ class Layer:
     ) -> "Layer":
         """A new layer from `change(values, span)` of each block of features."""
         shape = len(self.features), len(self.columns)
-        require_memory(
-            8 * shape[0] * shape[1], f"Preparing '{self.name}'", "Filter its features first."
-        )
+        require_memory(8 * shape[0] * shape[1], f"Preparing '{self.name}'", _FILTER)
         values = np.empty(shape)
         for span in self.spans():
             values[span] = change(self.read(form, span), span)
         return self.with_values(values, scale, unit)
+
+
+def _as_positions(rows: range | np.ndarray) -> Positions:
+    """A slice of an array is not copied."""
+    return slice(rows.start, rows.stop, rows.step) if isinstance(rows, range) else rows
 
 
 @dataclass(frozen=True)

@@ -28,18 +28,21 @@ _LARGEST_LOG2 = 40  # 2^40 is a million times any sequencing depth.
 _TRANSCRIPTOME = 1000  # Among this many genes, unlogged expression always runs into the hundreds.
 
 
-def to_log2(values: np.ndarray, scale: Scale) -> np.ndarray:
-    """The values that regressions and clustering use."""
+def to_log2(values: np.ndarray, scale: Scale) -> None:
+    """Turn them, in place, into the values that regressions and clustering use."""
     if scale in ("linear", "counts"):
-        return np.log2(values + 1)
-    return -values if scale == "ct" else values
+        values += 1
+        np.log2(values, out=values)
+    elif scale == "ct":
+        np.negative(values, out=values)
 
 
-def to_linear(values: np.ndarray, scale: Scale) -> np.ndarray:
-    """The values that formulas and fold changes use."""
+def to_linear(values: np.ndarray, scale: Scale) -> None:
+    """Turn them, in place, into the values that formulas and fold changes use."""
     if scale in ("log2", "log2p1", "ct"):
-        return np.exp2(to_log2(values, scale)) - (scale == "log2p1")
-    return values
+        to_log2(values, scale)
+        np.exp2(values, out=values)
+        values -= scale == "log2p1"
 
 
 def log2_wording(scale: Scale) -> str:

@@ -27,7 +27,8 @@ class UnitCheck:
 
 def upper_quartiles(values: np.ndarray) -> np.ndarray:
     """Of each column's values above zero; NaN where it has none."""
-    positive = (column[column > 0] for column in np.ascontiguousarray(values.T))
+    bands = (values[:, start : start + 16].T.copy() for start in range(0, values.shape[1], 16))
+    positive = (column[column > 0] for band in bands for column in band)
     return np.array([np.quantile(column, 0.75) if column.size else np.nan for column in positive])
 
 

@@ -1,10 +1,11 @@
 """Results to bytes and back. Only the dataclasses of this package can be rebuilt."""
 
-import base64
 import json
+import math
 import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,86 +19,114 @@ _TYPES = {
     for name, value in vars(module).items()
     if isinstance(value, type) and is_dataclass(value)
 }
+_SCALARS = {type(None), str, int, float, bool}
+_ITEMS_A_PIECE = 2000
 
 
 def dumps(value: Any) -> bytes:
-    packer = zlib.compressobj(1)
-    packed = [packer.compress(piece.encode("utf-8")) for piece in _pieces(_plain(value))]
-    return b"".join([*packed, packer.flush()])
+    """The length of the packed JSON, that JSON, and then the bytes of its numeric arrays."""
+    writer, packer = _Writer(), zlib.compressobj(1)
+    pieces = [packer.compress(piece.encode("utf-8")) for piece in _pieces(writer.plain(value))]
+    packed = b"".join([*pieces, packer.flush()])
+    return b"".join([len(packed).to_bytes(8, "little"), packed, writer.numbers])
 
 
 def _pieces(plain: Any) -> Iterator[str]:
-    """JSON a column at a time: one call for it all would keep Python's lock from the window."""
+    """JSON a little at a time: one call for it all would keep Python's lock from the window."""
     if isinstance(plain, dict):
         yield f'{{"type":"{plain["type"]}","value":'
         yield from _pieces(plain["value"])
         yield "}"
+    elif isinstance(plain, list) and len(plain) > _ITEMS_A_PIECE:
+        for start in range(0, len(plain), _ITEMS_A_PIECE):
+            yield ("," if start else "[") + _json(plain[start : start + _ITEMS_A_PIECE])[1:-1]
+        yield "]"
     elif isinstance(plain, list) and {dict, list} & set(map(type, plain)):
         for position, item in enumerate(plain):
             yield "," if position else "["
             yield from _pieces(item)
         yield "]"
     else:
-        yield json.dumps(plain, separators=(",", ":"))
+        yield _json(plain)
+
+
+_json = json.JSONEncoder(separators=(",", ":")).encode
 
 
 def loads(data: bytes) -> Any:
-    return json.loads(zlib.decompress(data), object_hook=_rebuilt)
+    end, view = 8 + int.from_bytes(data[:8], "little"), memoryview(data)
+    return json.loads(zlib.decompress(view[8:end]), object_hook=partial(_rebuilt, view[end:], []))
 
 
-def _plain(value: Any) -> Any:
-    """Every JSON object is {"type", "value"}, so no user's key can be mistaken for a tag."""
-    if value is None or isinstance(value, str | int | float):
-        return value
-    if value is pd.NA:
-        return None
-    if isinstance(value, np.generic):
-        return value.item()
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
-    kind, content = _tagged(value)
-    return {"type": kind, "value": content}
+class _Writer:
+    def __init__(self) -> None:
+        self.numbers = bytearray()
+        self._frames: dict[int, int] = {}  # Several gene lists share one table: it goes in once.
 
+    def plain(self, value: Any) -> Any:
+        """Every JSON object is {"type", "value"}, so no user's key can be mistaken for a tag."""
+        if value is None or isinstance(value, str | int | float):
+            return value
+        if value is pd.NA:
+            return None
+        if isinstance(value, np.generic):
+            return value.item()
+        if isinstance(value, list):
+            return value if _SCALARS.issuperset(map(type, value)) else list(map(self.plain, value))
+        kind, content = self._tagged(value)
+        return {"type": kind, "value": content}
 
-def _tagged(value: Any) -> tuple[str, Any]:
-    if isinstance(value, tuple):
-        return "tuple", _plain(list(value))
-    if isinstance(value, Mapping):
-        return "map", [[key, _plain(item)] for key, item in value.items()]
-    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
-        return "array", [value.dtype.str, value.shape, base64.b64encode(value.tobytes()).decode()]
-    if isinstance(value, np.ndarray):
-        return "objects", _plain(value.tolist())
-    if isinstance(value, pd.Categorical):
-        return "categorical", _plain([value.codes, value.categories.tolist(), value.ordered])
-    if isinstance(value, pd.DataFrame):
-        columns = {name: _column(column) for name, column in value.items()}
-        return "frame", _plain([columns, value.index.to_numpy(), value.index.name])
-    if isinstance(value, pd.api.extensions.ExtensionArray):
-        return "nullable", _plain([value.dtype.name, value.to_numpy(dtype=object, na_value=None)])
-    if type(value).__name__ in _TYPES:
-        return type(value).__name__, _plain({f.name: getattr(value, f.name) for f in fields(value)})
-    raise TypeError(f"A Result cannot hold a {type(value).__name__}")
+    def _tagged(self, value: Any) -> tuple[str, Any]:
+        plain = self.plain
+        if isinstance(value, tuple):
+            return "tuple", plain(list(value))
+        if isinstance(value, Mapping):
+            return "map", [[key, plain(item)] for key, item in value.items()]
+        if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+            self.numbers += value.tobytes()
+            return "array", [value.dtype.str, value.shape, len(self.numbers) - value.nbytes]
+        if isinstance(value, np.ndarray):
+            return "objects", plain(value.tolist())
+        if isinstance(value, pd.Categorical):
+            return "categorical", plain([value.codes, value.categories.tolist(), value.ordered])
+        if isinstance(value, pd.DataFrame):
+            return self._frame(value)
+        if isinstance(value, pd.api.extensions.ExtensionArray):
+            items = value.to_numpy(dtype=object, na_value=None)
+            return "nullable", plain([value.dtype.name, items])
+        if (kind := type(value).__name__) in _TYPES:
+            return kind, plain({f.name: getattr(value, f.name) for f in fields(value)})
+        raise TypeError(f"A Result cannot hold a {kind}")
+
+    def _frame(self, frame: pd.DataFrame) -> tuple[str, Any]:
+        if id(frame) in self._frames:
+            return "same frame", self._frames[id(frame)]
+        self._frames[id(frame)] = len(self._frames)
+        columns = {name: _column(column) for name, column in frame.items()}
+        return "frame", self.plain([columns, frame.index.to_numpy(), frame.index.name])
 
 
 def _column(column: pd.Series) -> Any:
     return column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
 
 
-def _rebuilt(tagged: dict[str, Any]) -> Any:
+def _rebuilt(numbers: memoryview, frames: list[pd.DataFrame], tagged: dict[str, Any]) -> Any:
     match tagged["type"], tagged["value"]:
         case "tuple", items:
             return tuple(items)
         case "map", pairs:
             return dict(pairs)
-        case "array", (dtype, shape, data):
-            return np.frombuffer(base64.b64decode(data), dtype=dtype).reshape(shape).copy()
+        case "array", (dtype, shape, start):
+            return np.frombuffer(numbers, dtype, math.prod(shape), start).reshape(shape).copy()
         case "objects", items:
             return np.array(items, dtype=object)
         case "categorical", (codes, levels, ordered):
             return pd.Categorical.from_codes(codes, levels, ordered)
         case "frame", (columns, index, index_name):
-            return pd.DataFrame(columns, index=pd.Index(index, name=index_name))
+            frames.append(pd.DataFrame(columns, index=pd.Index(index, name=index_name)))
+            return frames[-1]
+        case "same frame", number:
+            return frames[number]
         case "nullable", (dtype, items):
             return pd.array(items, dtype=dtype)
         case kind, values:

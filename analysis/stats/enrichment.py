@@ -51,7 +51,12 @@ def over_representation(hits: np.ndarray, sets: Sequence[np.ndarray]) -> Overlap
     """One-sided Fisher tests; `hits` marks the listed genes among all that were measured."""
     sizes = np.array([len(members) for members in sets])
     observed = np.array([np.count_nonzero(hits[members]) for members in sets])
-    return Overlap(observed, sizes * hits.mean(), overlap_p(observed, sizes, hits.sum(), len(hits)))
+    # Each p is slow to compute, and thousands of sets have the same two counts.
+    distinct, which = np.unique(observed * (len(hits) + 1) + sizes, return_inverse=True)
+    common, size = np.divmod(distinct, len(hits) + 1)
+    return Overlap(
+        observed, sizes * hits.mean(), overlap_p(common, size, hits.sum(), len(hits))[which]
+    )
 
 
 def against_random_sets(statistic: np.ndarray, sets: Sequence[np.ndarray]) -> RankTests:

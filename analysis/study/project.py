@@ -7,12 +7,14 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from analysis.errors import InputError
+from analysis.work import require_memory
 
 SUFFIX = ".prognomics"
 FORMAT_VERSION = 1
@@ -152,7 +154,7 @@ def block_rows(samples: int) -> int:
 
 @dataclass(eq=False)
 class StoredValues:
-    """A matrix in a project, read a block of features at a time."""
+    """A matrix in a project. A block of features is read when it is first needed, and kept."""
 
     project: Project
     name: str
@@ -160,15 +162,18 @@ class StoredValues:
     rows: int  # In each block.
 
     def __getitem__(self, features: slice | np.ndarray) -> np.ndarray:
-        wanted = (
-            np.arange(*features.indices(self.shape[0]))
-            if isinstance(features, slice)
-            else np.arange(self.shape[0])[features]
-        )
-        values = np.empty((len(wanted), self.shape[1]))
-        blocks, within = np.divmod(wanted, self.rows)
-        for block in np.unique(blocks):
-            stored = np.frombuffer(self.project.get("values", self.name, int(block)), dtype="<f8")
-            here = np.flatnonzero(blocks == block)
-            values[here] = stored.reshape(-1, self.shape[1])[within[here]]
-        return values
+        values, loaded = self._held
+        blocks = np.unique(np.arange(self.shape[0])[features] // self.rows)
+        for block in blocks[~loaded[blocks]].tolist():
+            stored = np.frombuffer(self.project.get("values", self.name, block), dtype="<f8")
+            values[block * self.rows :][: self.rows] = stored.reshape(-1, self.shape[1])
+            loaded[block] = True
+        return values[features]
+
+    @cached_property
+    def _held(self) -> tuple[np.ndarray, np.ndarray]:
+        """Room for the values, and which blocks are there."""
+        features, samples = self.shape
+        remedy = "Close other programs, or use a larger computer."
+        require_memory(8 * features * samples, f"Reading {self.project.path.name}", remedy)
+        return np.empty(self.shape), np.zeros(features // self.rows + 1, dtype=bool)

@@ -8,7 +8,9 @@ from pydantic import Field
 from analysis.data.cohort import Cohort
 from analysis.data.layer import Layer
 from analysis.models.recipe import WholeLayer
-from analysis.work import spread
+from analysis.work import check_cancelled, spread
+
+_AT_ONCE = 16  # samples
 
 
 class Quantile(WholeLayer):
@@ -26,6 +28,7 @@ class Quantile(WholeLayer):
         )
         total, samples = np.zeros(count), 0
         for column in known:
+            check_cancelled()
             if column.size > 1:
                 total += np.interp(
                     np.linspace(0, column.size - 1, count), np.arange(column.size), column
@@ -36,17 +39,19 @@ class Quantile(WholeLayer):
     def apply(self, layer: Layer, cohort: Cohort) -> Layer:
         self.check_size(layer)
         values, target = layer.read("linear" if self.linear else "log2"), np.array(self.target)
+        places = np.arange(len(target), dtype=float)
 
-        def normalise(sample: int) -> None:
-            known = np.isfinite(values[:, sample])
-            _, which, ties = np.unique(
-                values[known, sample], return_inverse=True, return_counts=True
-            )
-            mid_ranks = (np.cumsum(ties) - (ties + 1) / 2)[which]
-            at = mid_ranks * ((len(target) - 1) / max(known.sum() - 1, 1))
-            values[known, sample] = np.interp(at, np.arange(len(target)), target)
+        def normalise(start: int) -> None:
+            samples = values[:, start : start + _AT_ONCE].T.copy()  # Each together in memory.
+            for sample in samples:
+                known = np.isfinite(sample)
+                _, which, ties = np.unique(sample[known], return_inverse=True, return_counts=True)
+                mid_ranks = np.cumsum(ties) - (ties + 1) / 2
+                at = mid_ranks * ((len(target) - 1) / max(known.sum() - 1, 1))
+                sample[known] = np.interp(at, places, target)[which]
+            values[:, start : start + _AT_ONCE] = samples.T
 
-        spread(normalise, range(values.shape[1]))
+        spread(normalise, range(0, values.shape[1], _AT_ONCE))
         return layer.with_values(
             values, "linear" if self.linear else layer.log2_scale, "quantile-normalised"
         )

@@ -14,14 +14,14 @@ from analysis.steps.frame.analysis import Step
 from analysis.steps.frame.cautions import with_cautions
 from analysis.steps.frame.chain import Chain
 from analysis.steps.frame.context import Context
-from analysis.work import Progress
+from analysis.work import Progress, cancellable
 
 
 def run_step(chain: Chain, step: Step, progress: Progress) -> Section:
     """The chain holds the outputs of all that the step rests on, and gains the step's own."""
     start = time.perf_counter()
     context = Context(chain, step, progress)
-    with located(f"Step '{step.id}'"):
+    with cancellable(progress), located(f"Step '{step.id}'"):
         context.check_layer_is_named()
         result = _withheld(context) or with_cautions(
             step.analysis.run(context, step.options), context
