@@ -215,7 +215,7 @@ def run(context: Context, options: Options) -> Result:
         f"{len(before.features):,} features of {before.name}, prepared. Choose it as the layer of "
         "later steps.",
         methods=f"The layer {before.name} was prepared by {'; then '.join(stages)}. This was "
-        f"fitted on {len(cohort):,} samples, with no look at their outcomes.",
+        f"fitted on {len(cohort):,} samples.",
         tables=(Table("stages", "Preparation, in order", pd.DataFrame({"stage": stages})),),
         figures=(Figure("distributions", "Each sample's values", panels, columns=2),),
         references=("bolstad-2003",) if options.normalise == "quantile" else (),

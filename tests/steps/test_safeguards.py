@@ -127,6 +127,10 @@ def test_a_finding_from_few_events_or_a_tiny_group_says_so():
     finding = run_one(cohort, "kaplan-meier", group="group").finding
     assert "The group a expects under 2 events" in finding
     assert "only 5 events" in finding
+    few = make_cohort(VALUES, TIME, np.arange(40) < 5)
+    assert (
+        "only 5 events" in run_one(few, "fusion", layers=["rna"], clusters=2, resamples=0).finding
+    )
     assert "only" not in run_one(noise(), "cox", terms=["g1"]).finding
 
 

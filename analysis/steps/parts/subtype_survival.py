@@ -50,6 +50,7 @@ def judge_survival(context: Context, options: FusionOptions, subtypes: Subtypes)
             raise InputError(f"It needs events, and two subtypes of {_SMALLEST_TESTED} patients.")
     except InputError as error:
         return Judgement(notes=(f"Survival was not compared. {error}",))
+    context.events = int(cohort.endpoint(options.endpoint).event.sum())
     if not context.reused(cohort):
         return _plain(options, cohort, group, test)
     if context.by_hand(cohort):
