@@ -29,7 +29,7 @@ def log_entry(error: BaseException) -> str:
         for frame in traceback.extract_tb(one.__traceback__)[-40:]:
             place = "/".join(Path(frame.filename).parts[-2:])  # No user's name from the path.
             lines.append(f"  {place}, line {frame.lineno}, in {frame.name}")
-        lines.append(type(one).__qualname__)
+        lines.append(f"{type(one).__module__}.{type(one).__qualname__}")
     return "\n".join(lines) + "\n"
 
 

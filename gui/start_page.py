@@ -4,13 +4,12 @@ import tomllib
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
 import resources
 from gui import settings, theme
 from gui.progress_strip import ProgressStrip
-from gui.widgets import Banner, Tile, button, clear, column, framed, label, row, scrolled
+from gui.widgets import Banner, Tile, button, clear, column, framed, label, row, scrolled, shortened
 
 if TYPE_CHECKING:
     from gui.window import Window
@@ -96,7 +95,7 @@ class StartPage(QWidget):
         clear(self._recent)
         projects = settings.recent_projects()
         for path in projects:
-            name = self.fontMetrics().elidedText(path.stem, Qt.TextElideMode.ElideMiddle, 250)
+            name = shortened(path.stem, self, 250)
             reopen = partial(self._window.open_path, path)
             self._recent.addWidget(button(name, reopen, "link", str(path)))
         if not projects:

@@ -25,6 +25,7 @@ class Task:
         self.answer: Any = None
         self.error: BaseException | None = None
         self.progress = Progress(self._note)
+        self.started = time.monotonic()
         self._first_advance: tuple[float, float] | None = None
         self.thread = threading.Thread(target=self._do, args=(work,), name=THREAD_NAME)
 

@@ -1,11 +1,12 @@
 """The small parts that every page is built from. They show any text as plain text."""
 
 import html
+import re
 from collections.abc import Callable
 from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtGui import QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -48,11 +49,26 @@ def literal(text: str) -> str:
     return text.replace("&", "&&")
 
 
+class _Label(QLabel):
+    """Qt cuts off a word that is longer than the line, so such words get invisible breaks."""
+
+    def setText(self, text: str) -> None:
+        super().setText(
+            re.sub(r"\w{24}(?=\w{8})", "\\g<0>\u200b", text) if self.wordWrap() else text
+        )
+
+    def text(self) -> str:
+        return super().text().replace("\u200b", "")
+
+
+def shortened(text: str, widget: QWidget, pixels: int) -> str:
+    """For a control that cannot wrap its text."""
+    return widget.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, pixels)
+
+
 def label(text: str = "", role: str = "", *, wrap: bool = True, copyable: bool = False) -> QLabel:
-    made = QLabel()
-    made.setTextFormat(Qt.TextFormat.PlainText)
+    made = _Label(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     made.setText(text)
-    made.setWordWrap(wrap)
     if wrap:
         made.setMinimumWidth(40)  # Otherwise one long name widens the whole window.
     if copyable:
@@ -149,7 +165,24 @@ class RoomyItems(QStyledItemDelegate):
         return super().sizeHint(*arguments) + QSize(0, 8)  # type: ignore[arg-type]
 
 
-class Banner(QFrame):
+class Snug(QFrame):
+    """Exactly as tall as its wrapped text needs at its present width."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+
+    def sizeHint(self) -> QSize:
+        usual = super().sizeHint()
+        needed = self.heightForWidth(self.width())
+        return QSize(usual.width(), needed if needed > 0 else usual.height())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if event.size().width() != event.oldSize().width():
+            self.updateGeometry()
+
+
+class Banner(Snug):
     """One message in the page, with at most one thing to do about it. Hidden while empty."""
 
     def __init__(self, *, closable: bool = False) -> None:
@@ -163,7 +196,6 @@ class Banner(QFrame):
         layout.setStretch(0, 1)
         layout.setContentsMargins(12, 6, 8, 6)
         self.setLayout(layout)
-        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.hide()
 
     @property

@@ -131,7 +131,7 @@ class Window(QMainWindow):
             then()
 
         if self.wizard:
-            self.wizard.finish(closed)
+            self.wizard.filing.finish(closed)
         else:
             then()
 

@@ -9,21 +9,20 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from analysis.errors import InputError, listed
-from analysis.files import file_stem
-from analysis.study.project import SUFFIX
 from analysis.study.ready_plans import ready_plans
 from analysis.study.study import Study
 from gui import dialogs
 from gui.analyse.page import AnalysePage
 from gui.check_page import CheckPage
 from gui.data.page import DataPage
+from gui.filing import Filing
 from gui.menus import STAGES
 from gui.page import Page
 from gui.progress_strip import ProgressStrip
 from gui.report_page import ReportPage
 from gui.session import Session
 from gui.tasks import TaskRunner
-from gui.widgets import Banner, button, column, framed, label, row, tip
+from gui.widgets import Banner, button, column, framed, label, row
 
 DATA, CHECK, ANALYSE, REPORT = range(4)
 _PAGES: tuple[type[Page], ...] = (DataPage, CheckPage, AnalysePage, ReportPage)
@@ -41,10 +40,11 @@ class Wizard(QWidget):
         self.position = DATA
         self._built: dict[int, Page] = {}  # Each when it is first needed.
         self._stack = QStackedWidget()
-        self._loading, self._chores, self._closing = (TaskRunner(self) for _ in range(3))
-        self.banner, self._goal, self._unsaved = Banner(closable=True), Banner(), Banner()
+        self._loading, self._chores = TaskRunner(self), TaskRunner(self)
+        self.filing = Filing(self.session, self)
+        self.banner, self._goal = Banner(closable=True), Banner()
         self._chores.refused.connect(self.banner.refuse)
-        notices = column(self._unsaved, self.banner, self._goal, spacing=1)
+        notices = column(self.filing.banner, self.banner, self._goal, spacing=1)
         self.setLayout(column(self._header(), notices, self._stack, self._footer(), spacing=0))
         self.progress.follow(self._loading)
         self.session.changed.connect(self._refresh_page)
@@ -62,11 +62,9 @@ class Wizard(QWidget):
             stage.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.badge = label("Simulated data: no real patients", "badge", wrap=False)
         self.badge.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        self._saved = label(role="muted", wrap=False)
-        self._save_as = button("Save as…", self.save_as, "link")
         home = button("‹ Start", self.home_asked.emit, "link", "The study stays open")
         helping = button("Help", self.help_asked.emit, "link", "Help for this page (F1)")
-        layout = row(home, *self.stages, None, self.badge, self._saved, self._save_as, helping)
+        layout = row(home, *self.stages, None, self.badge, self.filing, helping)
         layout.setContentsMargins(12, 6, 12, 6)
         return framed(layout, "header")
 
@@ -210,7 +208,7 @@ class Wizard(QWidget):
         self.badge.setVisible(session.study.plan.simulated)
         goal = session.goal if self.position == DATA else None
         self._goal.say(f"{goal.title}. {goal.data}" if goal else "")
-        self._show_saving()
+        self.filing.refresh()
         self.changed.emit()
 
     def help_topic(self) -> tuple[str, str]:
@@ -237,38 +235,6 @@ class Wizard(QWidget):
         elif answer is not None:
             self.banner.say("The seed is a whole number, such as 1. It was not changed.", "problem")
 
-    def _show_saving(self) -> None:
-        session, path = self.session, self.session.study.path
-        words = "Saved" if session.has_place else "Saved automatically" if path else ""
-        self._saved.setText(
-            "Saving…" if session.saving.busy else "" if session.save_problem else words
-        )
-        self._saved.setToolTip(tip(str(path or "")))
-        self._save_as.setVisible(bool(session.study.plan.cohorts) and not session.has_place)
-        self._unsaved.say(session.save_problem, "problem", ("Save elsewhere…", self.save_as))
-
-    def save(self) -> None:
-        if self.session.has_place:
-            self.session.edited()
-        else:
-            self.save_as()
-
-    def save_as(self) -> None:
-        kinds = {SUFFIX: "Prognomics project"}
-        if path := dialogs.save_file(
-            self, "Save the project", file_stem(self.session.title), kinds
-        ):
-            self.session.save_as(path)
-
-    def save_plan(self) -> None:
-        name, study = file_stem(self.session.title), self.session.study
-        if path := dialogs.save_file(self, "Save the plan", name, {".toml": "Plan"}):
-            self.session.export(
-                "Saving the plan",
-                lambda _: study.save_plan(path),
-                lambda _: (f"Saved {path}.", None),
-            )
-
     def _follow_export(self, runner: TaskRunner) -> None:
         self.banner.clear()
         runner.refused.connect(self.banner.refuse)
@@ -276,28 +242,3 @@ class Wizard(QWidget):
 
     def _announce(self, words: str, path: Path | None) -> None:
         self.banner.say(words, "good", ("Open", lambda: dialogs.reveal(path)) if path else None)
-
-    def finish(self, then: Callable[[], object]) -> None:
-        """Stop all work, save, and give up the project; `then` only if all that was done."""
-        session = self.session
-
-        def close() -> None:
-            question = f"{session.save_problem}\n\nClose the study and lose its latest changes?"
-            if session.save_problem and not dialogs.confirm(self, question, "Close and lose them"):
-                self.setEnabled(True)
-            else:
-                study = session.study
-                self._closing.start("Closing", lambda _: study.close(), done, done)
-
-        def done(_: object) -> None:
-            stop_work()
-            then()
-
-        def stop_work() -> None:
-            for runner in self.findChildren(TaskRunner):
-                if runner is not session.saving:
-                    runner.cancel()
-
-        self.setEnabled(False)
-        stop_work()
-        session.save(then=close)

@@ -63,7 +63,7 @@ class Choices:
         return {name: variable.values.nunique() for name, variable in self._variables.items()}
 
     def variables(self, of: str = "") -> list[str]:
-        """Earlier steps' columns, the latest first, then the clinical ones. Genes come apart."""
+        """Earlier steps' columns, the latest first, then the clinical ones, and follow-up last."""
 
         def fits(variable: Variable) -> bool:
             distinct = self._distinct[variable.name]
@@ -71,7 +71,10 @@ class Choices:
                 return of != "group" or distinct <= _MOST_NUMBER_CODES
             return of != "number" and distinct <= MOST_LEVELS
 
-        return [name for name, variable in self._variables.items() if fits(variable)]
+        spec = self._study.plan.cohorts.get(self._name)
+        outcomes = {c for e in spec.endpoints.values() for c in (e.time, e.event)} if spec else ()
+        names = [name for name, variable in self._variables.items() if fits(variable)]
+        return sorted(names, key=lambda name: name in outcomes)
 
     def variable(self, name: str) -> Variable | None:
         return self._variables.get(name)

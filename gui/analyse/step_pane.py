@@ -22,7 +22,7 @@ from gui.forms.form import Form
 from gui.results.view import ResultView
 from gui.session import Session
 from gui.signatures.editor import preview_for
-from gui.widgets import Banner, button, clear, column, framed, label, placeholder, row
+from gui.widgets import Banner, button, clear, column, framed, label, placeholder, row, shortened
 
 _NO_RESULT = {
     "running": ("Running…", "You can look at other results meanwhile."),
@@ -141,7 +141,9 @@ class StepPane(QWidget):
 
     def refresh(self) -> None:
         study, step = self._session.study, self._step
-        self.title.setText(step_title(step) if step else self.analysis.title)
+        self.title.setText(
+            shortened(step_title(step), self.title, 900) if step else self.analysis.title
+        )
         self.options_button.setVisible(step is not None)
         self._more.setVisible(step is not None)
         standing = self._queue.standing(step.id) if step else ""

@@ -1,6 +1,7 @@
 """The list of every step of the study, each with how it stands."""
 
 from collections.abc import Mapping
+from pathlib import PurePath
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
 from PySide6.QtGui import QFont, QPainter, QPaintEvent
@@ -34,9 +35,12 @@ def _subject(step: Step) -> str:
     """What tells it from other steps of its analysis."""
     last = {"layer": 1, "cohort": 2}
     ordered = sorted(step.references, key=lambda reference: last.get(reference[0], 0))
-    names = [name for kind, name in ordered if kind not in ("endpoint", "level", "text")]
-    short = (name.replace("\\", "/").rpartition("/")[2] for name in dict.fromkeys(names))
-    return ", ".join(short) or step.analysis.family
+    names = (
+        PurePath(name).name if kind in ("file", "signature") else name
+        for kind, name in ordered
+        if kind not in ("endpoint", "level", "text")
+    )
+    return ", ".join(dict.fromkeys(names)) or step.analysis.family
 
 
 class _TwoLines(QStyledItemDelegate):

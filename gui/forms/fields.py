@@ -55,6 +55,7 @@ class Line(Editor):
 
     def set_value(self, value: Any) -> None:
         self.line.setText("" if value is None else str(value))
+        self.line.setCursorPosition(0)
 
 
 class Number(Line):

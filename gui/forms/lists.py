@@ -4,14 +4,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from gui.forms.completion import SuggestingLine
 from gui.forms.editor import UNSET, Editor, Entry, Scope, Source
 from gui.forms.fields import Line, Pick
 from gui.forms.flow import Flow
-from gui.widgets import button, clear, column, framed, literal, row
+from gui.widgets import button, clear, column, framed, literal, row, shortened, tip
 
 
 class Chips(Editor):
@@ -48,7 +47,7 @@ class Chips(Editor):
         clear(chips)
         for one in self._values:
             words = f"{one:g}" if isinstance(one, float) else str(one)
-            short = self.fontMetrics().elidedText(words, Qt.TextElideMode.ElideMiddle, 240)
+            short = shortened(words, self, 240)
             chip = button(f"{short}  ×", partial(self._remove, one), "chip", f"Remove {words}")
             chips.addWidget(chip)
         self._chips.setVisible(bool(self._values))
@@ -91,7 +90,8 @@ class Checks(Editor):
         self.boxes = {}
         for entry in (*self.entries, *strangers):
             words = f"{entry.text} ({entry.detail})" if entry.detail else entry.text
-            box = self.boxes[entry.value] = QCheckBox(literal(words))
+            box = self.boxes[entry.value] = QCheckBox(literal(shortened(words, self, 280)))
+            box.setToolTip(tip(words))
             box.setChecked(entry.value in self._values)
             box.toggled.connect(partial(self._toggle, entry.value))
             self._flow.addWidget(box)

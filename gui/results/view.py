@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QFormLayout, QSizePolicy, QTabWidget, QWidget
+from PySide6.QtWidgets import QFormLayout, QTabWidget, QWidget
 
 from analysis.files import file_stem
 from analysis.report.draw import save_figure
@@ -23,6 +23,7 @@ from gui.session import Session
 from gui.widgets import (
     Banner,
     Combo,
+    Snug,
     button,
     card,
     clear,
@@ -69,8 +70,8 @@ class ResultView(QWidget):
             self._add_tab(f"Explore ({count})" if count > 1 else first, self._explore)
         self.tabs.setCornerWidget(self.explorer_choice)
         self._add_tab("Notes and methods" if result.notes else "Methods", self._methods)
-        self._words = framed(column(self.finding, self.banner, spacing=6))
-        self._words.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        self._words = Snug()
+        self._words.setLayout(column(self.finding, self.banner, spacing=6))
         self.setLayout(column(self._words, self.tabs, spacing=6))
         self._show_first_note()
         self.tabs.setCurrentIndex(tab)

@@ -67,7 +67,13 @@ def test_a_signature_is_discovered_validated_and_written_up(user, lab, tmp_path,
     add_cohort(user, lab, tmp_path, "discovery", "expression")
     user.click("Next")
     user.click("Next")
+    user.click("Run", wait=False)
+    user.click("Cancel")
+    user.open_step(1)
+    user.click("Change options")
+    user.fill(user.pane.options.form, folds=3, permutations=0)  # Only to save time.
     user.click("Run")
+    user.menu("Run all that is out of date")
     assert not user.problems()
     first, second = user.study.plan.cohorts
     steps = user.study.plan.steps
