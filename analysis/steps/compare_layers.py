@@ -70,7 +70,7 @@ def run(context: Context, options: Options) -> Result:
         )
         trials[terms] = _trial(material, terms, name, folds, options.iterations, months, part)
     whole = Pieces.joined(
-        [_gains(material, trials), _monthly(material, trials, months), _variances(trials)]
+        [_gains(material, trials, folds), _monthly(material, trials, months), _variances(trials)]
     )
     return Result(
         finding=whole.words,
@@ -114,12 +114,12 @@ def _judged(trials: Mapping[Terms, _Trial]) -> dict[str, Judged]:
     return {trial.name: trial.judged for terms, trial in trials.items() if terms != Terms()}
 
 
-def _gains(material: Material, trials: Mapping[Terms, _Trial]) -> Pieces:
+def _gains(material: Material, trials: Mapping[Terms, _Trial], folds: Folds) -> Pieces:
     clinical = material.everything.clinical
     baseline = trials[Terms(clinical)]
     added = {t: trial for t, trial in trials.items() if t.clinical == clinical and t.layers}
     gains = comparison.gain_frame(_judged(added), baseline.judged)
-    performance = comparison.performance_frame(_judged(trials))
+    performance = comparison.performance_frame(_judged(trials), folds)
     over = and_words(clinical) + " alone" if clinical else "chance"
     note = f"'clinical' stands for {and_words(clinical)}. " * bool(clinical) + "0.5 is chance."
     columns = {"estimate": Column("Gain"), "p_holm": Column("Holm p", "p")}

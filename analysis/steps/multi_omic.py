@@ -137,13 +137,15 @@ def _performance(context: Context, learnt: _Learnt) -> Table:
     material, folds = learnt.material, learnt.scores.folds
     metric = c_metric(material.survival.time, material.survival.event)
     own = learnt.scores.estimate(metric)
-    rows: list[dict[str, str | float]] = [{"metric": "c_index", **held_out.estimate_cells(own)}]
+    rows: list[dict[str, str | float]] = [
+        {"metric": "c_index", **held_out.accuracy_cells(own, folds)}
+    ]
     if material.design.columns:
         terms, quiet = Terms(material.everything.clinical), context.progress.silent()
         scores = held_out.predicted(material, terms, folds, held_out.FOLD_SWEEPS, quiet)[0]
         gain = held_out.gain(own, clinical := scores.estimate(metric))
         rows += [
-            {"metric": "c_index_clinical", **held_out.estimate_cells(clinical)},
+            {"metric": "c_index_clinical", **held_out.accuracy_cells(clinical, folds)},
             {"metric": "c_index_gain", **held_out.estimate_cells(gain), "p": gain.p()},
         ]
     note = f"From one round of {folds.words}. 'What each layer adds' repeats it, for each layer."

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.survival import DAYS, Survival
+from analysis.models.folds import Folds
 from analysis.models.resampling import OutOfFold, averaged, c_metric, time_auc_metric
 from analysis.stats.inference import Estimate
 from analysis.stats.multiplicity import holm
-from analysis.steps.omics.held_out import estimate_cells, gain
+from analysis.steps.omics.held_out import accuracy_cells, estimate_cells, gain
 from analysis.steps.omics.material import Material, Terms
 from analysis.work import Progress
 
@@ -83,9 +84,9 @@ class Judged:
         )
 
 
-def performance_frame(models: Mapping[str, Judged]) -> pd.DataFrame:
+def performance_frame(models: Mapping[str, Judged], folds: Folds) -> pd.DataFrame:
     rows = [
-        {"model": name, "metric": metric, **estimate_cells(model.metrics[metric])}
+        {"model": name, "metric": metric, **accuracy_cells(model.metrics[metric], folds)}
         for metric in next(iter(models.values())).metrics
         for name, model in models.items()
     ]

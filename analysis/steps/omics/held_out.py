@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.models.folds import Folds, make_folds
-from analysis.models.resampling import OutOfFold
+from analysis.models.resampling import OutOfFold, could_be_chance
 from analysis.results.tables import p_words
 from analysis.stats.gibbs import FoldFits, fit_folds
 from analysis.stats.inference import Estimate
@@ -51,6 +51,14 @@ def gain(model: Estimate, baseline: Estimate) -> Estimate:
 def estimate_cells(found: Estimate) -> dict[str, float]:
     low, high = (found.low, found.high) if found.se > 0 else (np.nan, np.nan)
     return {"estimate": found.value, "low": low, "high": high}
+
+
+def accuracy_cells(found: Estimate, folds: Folds) -> dict[str, float]:
+    """A held-out C or AUC, whose interval reaches 0.5 unless chance is ruled out."""
+    cells = estimate_cells(found)
+    if found.se > 0 and could_be_chance(found, folds):
+        return cells | {"low": min(cells["low"], 0.5), "high": max(cells["high"], 0.5)}
+    return cells
 
 
 def gain_words(row: Mapping[str, float] | pd.Series, p: str = "p") -> str:
