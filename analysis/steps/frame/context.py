@@ -218,8 +218,8 @@ class Context:
     def earlier_here(self, analysis: str) -> list[Step]:
         """The plan's earlier steps of that analysis on this cohort, named by this one or not."""
         earlier = takewhile(lambda step: step.id != self.step.id, self.chain.steps.values())
-        same = (step for step in earlier if step.name == analysis)
-        return [step for step in same if self.chain.cohort_name(step) == self.everyone.name]
+        here = (None, self.everyone.name)
+        return [step for step in earlier if step.name == analysis and step.options.cohort in here]
 
     def check_layer_is_named(self) -> None:
         """After a `prepare` step, naming no layer would silently skip the preparation."""
