@@ -1,5 +1,6 @@
 """Prognomics: a command if one is given, and otherwise the window."""
 
+import gc
 import sys
 from pathlib import Path
 
@@ -11,6 +12,7 @@ def main() -> int:
     use_the_users_cache()
     arguments = sys.argv[1:]
     if len(arguments) > 1 or (arguments and _is_command(arguments[0])):
+        gc.set_threshold(100_000)  # Collections took a tenth of a short command's time.
         return cli.main(arguments)
     from gui.system_libraries import startup_problem
 

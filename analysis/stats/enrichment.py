@@ -50,7 +50,8 @@ def overlap_p(
 def over_representation(hits: np.ndarray, sets: Sequence[np.ndarray]) -> Overlap:
     """One-sided Fisher tests; `hits` marks the listed genes among all that were measured."""
     sizes = np.array([len(members) for members in sets])
-    observed = np.array([np.count_nonzero(hits[members]) for members in sets])
+    owner = np.repeat(np.arange(len(sets)), sizes)
+    observed = np.bincount(owner[hits[np.concatenate(sets)]], minlength=len(sets))
     # Each p is slow to compute, and thousands of sets have the same two counts.
     distinct, which = np.unique(observed * (len(hits) + 1) + sizes, return_inverse=True)
     common, size = np.divmod(distinct, len(hits) + 1)

@@ -3,6 +3,8 @@
 import importlib
 from collections.abc import Collection
 
+import numpy as np
+
 from analysis.data.cohort import Cohort
 from analysis.steps.frame.analysis import Step
 from analysis.work import Progress
@@ -20,6 +22,11 @@ def preload(steps: Collection[Step], cohorts: Collection[Cohort], progress: Prog
         for layer in (layer for cohort in cohorts for layer in cohort.layers.values()):
             progress.check()
             _ = layer.features.identities
+    if any(step.name == "gene-screen" for step in steps):
+        from analysis.stats.cox_screen import cox_screen
+
+        progress.check()  # Its kernels take as long to load as to screen a genome.
+        cox_screen(np.array([[1.0, 3.0, 2.0]]), [1, 2, 3], [True] * 3)
     if steps and any(cohort.endpoints for cohort in cohorts):  # Their report needs it, too.
         progress.check()
         importlib.import_module("lifelines")

@@ -33,7 +33,13 @@ STEPS = (
     ),
     ("Leave-one-out lasso", 62, 498, {"analysis": "build-signature", "folds": "loo"}, 103 / 10),
     ("Modules", 9583, 498, {"analysis": "modules"}, 37 / 10),
-    ("Fusion of 3 layers", 2000, 670, {"analysis": "fusion", "layers": _LAYERS}, 3.7 / 5),
+    (
+        "Fusion, no resampling",
+        2000,
+        670,
+        {"analysis": "fusion", "layers": _LAYERS, "resamples": 0},
+        3.7 / 5,
+    ),
 )
 
 

@@ -96,19 +96,22 @@ class MeasuredSets:
             background, names, members, untested, [c.label for c in collections if c.built_in]
         )
 
-    def over_represented(self, positions: np.ndarray) -> pd.DataFrame:
-        """Every set's overlap with the features at `positions`, smallest p first."""
+    def over_represented(self, positions: np.ndarray, below: float = np.inf) -> pd.DataFrame:
+        """The overlap with the features at `positions` of each set with q `below`, best first."""
         hits = self.background.marked(positions)
         found = over_representation(hits, self.members)
-        shared = (self.background.symbols[places[hits[places]]] for places in self.members)
-        return self.names.assign(
+        frame = self.names.assign(
             overlap=found.observed,
             expected=found.expected,
             fold_enrichment=found.observed / np.where(found.expected > 0, found.expected, np.nan),
             p=found.p,
             q=benjamini_hochberg(found.p),
-            genes=[", ".join(sorted(genes)) for genes in shared],
-        ).sort_values(["p", "set"], ignore_index=True)
+        )
+        frame = frame[~(frame["q"] >= below)]
+        members = (self.members[row] for row in frame.index)
+        shared = (self.background.symbols[places[hits[places]]] for places in members)
+        frame = frame.assign(genes=[", ".join(sorted(genes)) for genes in shared])
+        return frame.sort_values(["p", "set"], ignore_index=True)
 
 
 def set_words(name: str) -> str:

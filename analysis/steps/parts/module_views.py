@@ -74,8 +74,8 @@ def enrichment_table(
         sets = MeasuredSets.of([built_in_sets(name) for name in collections], background, fewest=5)
         for number, module in enumerate(modules if sets.members else (), 1):
             progress.report(number / len(modules))
-            found = sets.over_represented(features.find(module.genes))
-            best = found[found["q"] < _LEVEL].groupby("collection").head(_BEST_SETS)
+            found = sets.over_represented(features.find(module.genes), _LEVEL)
+            best = found.groupby("collection").head(_BEST_SETS)
             parts += [best.assign(module=number)[names]] if len(best) else []
     frame = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=names)
     return Table(
