@@ -19,6 +19,8 @@ from analysis.stats.cox_screen import cox_screen
 from analysis.stats.cut_point import best_cuts
 from analysis.stats.enrichment import overlap_p
 from analysis.stats.forest import grow_forest
+from analysis.stats.gibbs import sample_posterior
+from analysis.stats.gibbs_chains import LogNormalModel
 from analysis.stats.kaplan_meier import kaplan_meier
 from analysis.stats.lasso import fit_lasso
 from analysis.stats.logistic import fit_logistic
@@ -124,6 +126,15 @@ def _subtypes() -> Iterator[Answer]:
     )
 
 
+def _multi_omic() -> Iterator[Answer]:
+    """With no layer and no censoring, the variance's posterior is a scaled inverse χ²."""
+    log_time, count = np.log(_WEEKS), len(_WEEKS)
+    model = LogNormalModel(log_time, np.ones(count, dtype=bool), np.empty((count, 0)), [])
+    exact = log_time.var(ddof=1) * (3.5 + count - 1) / (5 + count - 3)
+    sampled = sample_posterior(model, 1, 24_000).variances.mean()
+    yield Answer("Posterior mean of a variance", "closed form", exact, sampled, 0.01)
+
+
 FAMILIES: dict[str, Callable[[], Iterator[Answer]]] = {
     "Scoring": _scoring,
     "Survival": _survival,
@@ -131,4 +142,5 @@ FAMILIES: dict[str, Callable[[], Iterator[Answer]]] = {
     "Two groups": _groups,
     "Signatures": _signatures,
     "Subtypes": _subtypes,
+    "Multi-omic": _multi_omic,
 }
