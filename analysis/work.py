@@ -4,7 +4,7 @@ import hashlib
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
@@ -120,6 +120,22 @@ def spread(
         return gather(future.result() for future in futures)
     finally:
         wait([future for future in futures if not future.cancel()])
+
+
+def abandonable(call: Callable[[], R]) -> R:
+    """For one long library call that cannot be stopped: if cancelled, it ends unheeded."""
+    outcome: Future[R] = Future()
+
+    def work() -> None:
+        try:
+            outcome.set_result(call())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=work, name="prognomics-call", daemon=True).start()
+    while not wait([outcome], timeout=0.1).done:
+        check_cancelled()
+    return outcome.result()
 
 
 def derive_seed(seed: int, *keys: str | int) -> int:

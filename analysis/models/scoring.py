@@ -13,7 +13,9 @@ from analysis.models.clinical import clinical_out_of_range, clinical_values
 from analysis.models.recipe import features_read, transformed
 from analysis.models.signature import LayerInput, Signature
 from analysis.models.units import UnitCheck, check_unit
+from analysis.work import check_cancelled, require_memory
 
+_CELLS_AT_ONCE = 2**22  # A model makes copies of what it is given.
 _SHARE_OUTSIDE = 0.1  # Of the features, rounded down, that may lie outside their reference range.
 
 
@@ -46,6 +48,9 @@ def score_cohort(
     signature: Signature, cohort: Cohort, layers: Mapping[str, str] | None = None
 ) -> Scores:
     """`layers` gives the cohort's name for a signature's layer, where the two differ."""
+    width = len(signature.columns)
+    remedy = "Score fewer patients at a time."
+    require_memory(20 * len(cohort) * width, f"Scoring {len(cohort):,} samples", remedy)
     inputs = tuple(
         _layer_values(needs, _layer_for(needs, signature, cohort, layers or {}), cohort)
         for needs in signature.inputs
@@ -54,8 +59,11 @@ def score_cohort(
     x = np.ascontiguousarray(np.hstack([*(one.values for one in inputs), clinical]))
     reason = _first([*(one.lacking for one in inputs), lacking])
     model, columns, score = signature.model, signature.columns, np.full(len(cohort), np.nan)
-    if (complete := reason == "").any():
-        score[complete] = model.score(x[complete], columns)
+    complete, at_once = reason == "", max(1, _CELLS_AT_ONCE // max(width, 1))
+    for start in range(0, complete.sum(), at_once):
+        check_cancelled()
+        rows = np.flatnonzero(complete)[start : start + at_once]
+        score[rows] = model.score(x[rows], columns)
     for i in np.flatnonzero(complete & ~np.isfinite(score)):
         score[i], reason[i] = np.nan, model.why_undefined(x[i], columns)
     doubts = [doubt for one in inputs for doubt in (one.unit.problems, one.out_of_range)]
@@ -118,7 +126,7 @@ def _layer_values(needs: LayerInput, layer: Layer, cohort: Cohort) -> LayerValue
     if short.size:
         lacking[short] = _why_lacking(layer, read or needs.features, needs.features, missing, short)
     if needs.fill is not None:
-        values = np.where(missing & (lacking == "")[:, None], needs.fill, values)
+        np.copyto(values, needs.fill, where=missing & (lacking == "")[:, None])
     return LayerValues(layer, values, lacking, unit, _out_of_range(needs, values, unit))
 
 

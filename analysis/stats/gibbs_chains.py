@@ -15,11 +15,12 @@ from analysis.errors import InputError
 from analysis.stats.gibbs_sweep import PRIOR_DF, Fixture, State, sweep
 from analysis.stats.pca import leading_eigenpairs
 from analysis.stats.vector_maths import aligned_zeros, padded_length
-from analysis.work import Progress
+from analysis.work import Progress, check_cancelled
 
 BATCH = 10  # Sweeps between two looks at the chains.
 _BATCHES_TO_A_REFRESH = 20
 _PRIOR_R2 = 0.5
+_PANEL = 256  # rows of a product between two looks for a cancel
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +81,9 @@ class LogNormalModel:
         bases, n = [kernel.vectors for kernel in self.kernels], len(self.event)
         turns = _padded(len(bases) + bool(bases), n, n)
         for at, (last, basis) in enumerate(pairwise(bases), 1):
-            turns[at, :, :n] = basis.T @ last
+            for start in range(0, n, _PANEL):
+                check_cancelled()
+                turns[at, start : start + _PANEL, :n] = basis[:, start : start + _PANEL].T @ last
         if bases:
             turns[0, :, :n], turns[-1, :, :n] = bases[0].T, bases[-1]
         return turns

@@ -6,11 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from analysis.work import Progress, require_memory, spread
+from analysis.work import Progress, abandonable, require_memory, spread
 
 _PANEL = 512  # samples to a thread's share of one product
 _CHUNK = 2048  # features to a product, which keeps cancelling prompt
 _DENSE_UP_TO = 120  # samples; beyond this Lanczos finds a few eigenvectors sooner
+_QUICK_UP_TO = 1200  # samples; a larger decomposition would keep a cancel waiting
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,8 @@ def leading_eigenpairs(
     """
     size = len(matrix)
     if size <= _DENSE_UP_TO or count > size // 10:
-        values, vectors = np.linalg.eigh(matrix)
+        decompose = partial(np.linalg.eigh, matrix)
+        values, vectors = decompose() if size <= _QUICK_UP_TO else abandonable(decompose)
     else:
         from scipy.sparse.linalg import LinearOperator, eigsh
 
