@@ -175,7 +175,13 @@ class Window(QMainWindow):
         def show(_: None) -> None:
             from gui.signatures.library import Library
 
-            Library(self, self.wizard.session if self.wizard else None).open()
+            library = Library(self, self.wizard.session if self.wizard else None)
+            library.finished.connect(refresh_pickers)
+            library.open()
+
+        def refresh_pickers() -> None:
+            if self.wizard:
+                self.wizard.session.changed.emit()
 
         self.tasks.start("Opening the library", opening.load_program, show)
 

@@ -50,7 +50,7 @@ class Library(QDialog):
         self.setLayout(
             column(label(words, "muted"), self.banner, row(left, right, spacing=14), margin=16)
         )
-        self.finished.connect(self._close)
+        self.finished.connect(self.deleteLater)
         self._list()
 
     def _list(self, current: Path | None = None) -> None:
@@ -110,8 +110,3 @@ class Library(QDialog):
         question = f"Delete ‘{path.stem}’ from the library? Projects that used it keep their copy."
         if dialogs.confirm(self, question, "Delete"):
             self._writing.start("Deleting", lambda _: library.remove(path), lambda _: self._list())
-
-    def _close(self) -> None:
-        if self._session:
-            self._session.changed.emit()  # Its pickers list the library.
-        self.deleteLater()

@@ -8,7 +8,9 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication, QImage
 
+from analysis.results.figures import Axis, Plot, Points, Style
 from analysis.results.tables import Table
+from gui.explorers.points import PointExplorer
 from gui.results import view as view_module
 from gui.results.figures import FigureCard
 from gui.table_view import Limit, TableView
@@ -79,3 +81,16 @@ def test_a_figure_is_drawn_edited_and_saved_and_so_is_a_table(
     user.click("Save…", tmp_path / "scores.tsv" / "inside.tsv")
     (problem,) = user.problems()
     assert "Could not write" in problem
+
+
+def test_a_crowded_plot_is_thinned_and_zooming_brings_out_every_point(qtbot):
+    x, y = np.random.default_rng(0).normal(size=(2, 30_000))
+    points = Points(x, y, names=tuple(map(str, range(len(x)))))
+    explorer = PointExplorer(Plot((points,), Axis(), Axis(), points_are="genes"), Style())
+    qtbot.addWidget(explorer)
+    explorer.show()
+    dots = explorer.view.addedItems[0]
+    qtbot.waitUntil(lambda: 0 < len(dots.data) < 20_000 and x.max() in dots.data["x"])
+    explorer.view.setRange(xRange=(0, 0.05), yRange=(0, 0.05), padding=0)
+    inside = (x >= 0) & (x < 0.05) & (y >= 0) & (y < 0.05)
+    qtbot.waitUntil(lambda: set(dots.data["x"]) == set(x[inside]))
