@@ -63,6 +63,9 @@ def fit(context: Context, options: Options) -> Locked:
     cohort, case = _patients(context, options)
     if len(cohort) < _FEWEST:
         raise InputError(f"Recalibration needs {_FEWEST} samples or more, not {len(cohort)}.")
+    # Sums in one order, so that the same samples always give the same hash.
+    by_id = np.argsort(cohort.samples.to_numpy(dtype=str))
+    cohort, case = cohort.take(by_id), case and (*case[:2], case[2][by_id])
     found = score_cohort(old, cohort, layers_for(context, old, options.layer)).inputs
     inputs = [
         _local_input(context, options, needs, values.layer, cohort)

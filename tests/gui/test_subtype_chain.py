@@ -7,7 +7,7 @@ from tests.shared_data import shared
 def test_the_neuroblastoma_chain_runs_by_clicks_and_is_judged_on_the_validation_half(user):
     folder = shared("data/cohorts/seqc-neuroblastoma")
     files = [folder / name for name in ("genes.tsv.gz", "transcripts.tsv.gz", "clinical.tsv")]
-    user.click("Subtypes from co-expression modules")
+    user.click("Subtypes from gene modules")
     user.click("Add files", files)
     user.click("These counts are right")
     user.click("Next")

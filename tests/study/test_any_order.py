@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from analysis.steps.frame.analysis import analysis_names
 from analysis.study.example import example_study
 from analysis.study.plan import Plan
 from analysis.study.study import Study
@@ -24,6 +25,7 @@ def in_one_order(frame):
 
 def test_the_example_study(tmp_path, monkeypatch):
     plan = example_study(tmp_path).plan
+    assert {step.name for step in plan.steps.values()} == set(analysis_names()) - {"check"}
     steps = [
         step.entry() | {key: QUICKER[key] for key in QUICKER.keys() & vars(step.options).keys()}
         for step in plan.steps.values()
