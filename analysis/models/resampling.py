@@ -132,10 +132,10 @@ def averaged(estimates: Sequence[Estimate], weights: Sequence[float] | None = No
 def could_be_chance(found: Estimate, folds: Folds) -> bool:
     """Whether a C or AUC of one half cannot be ruled out at the 5% level.
 
-    On noise, two patients who happen to agree each help to predict the other. The jackknife sees
-    only one of the two directions, so there the true variance is up to twice its own.
+    On noise, patients who happen to agree each help to predict the others, which the jackknife of
+    fixed scores cannot see. In tests/benchmarks/study_signatures.py the true SD is up to twice its.
     """
-    factor = 1.0 if len(folds.each) == 1 else np.sqrt(2)
+    factor = 1.0 if len(folds.each) == 1 else 2.0
     return not abs(found.value - 0.5) > factor * Z95 * found.se
 
 

@@ -108,8 +108,9 @@ def _judged(
         f"Performance was estimated by {found.folds.words}, by patient. Imputation, the choice of "
         f"genes, tuning and the cut-off were redone in every fold"
         f"{f', as were the earlier steps {and_words(redone)}' if redone else ''}. {pairs}, and "
-        "95% intervals come from an infinitesimal jackknife of the patients. The locked model was "
-        "then fitted to all of them."
+        "95% intervals come from an infinitesimal jackknife of the patients, extended to 0.5 where "
+        "correlation between the folds could explain the estimate. The locked model was then "
+        "fitted to all the patients."
     )
     notes = []
     if empty := sum(not tried.features for tried in found.details):

@@ -167,9 +167,10 @@ def _survival(
         notes.append("Competing events count as censored here, so observed risks are overstated.")
     within = " within groups" if grouping else ""
     headline = f"{patients}, Harrell's C{within} is {row_words(rows[0])}"
+    predicts = any(at.predicted() for at in usable)
     main = Pieces(
         "" if rows[0]["low"] > 0.5 else "It is not shown to beat chance.",
-        "Time-dependent AUCs and Brier scores were weighted for censoring.",
+        f"Time-dependent AUCs{' and Brier scores' * predicts} were weighted for censoring.",
         (metrics_table(rows, "Performance of the locked signature", survival.unit),),
         notes=tuple(notes),
     )

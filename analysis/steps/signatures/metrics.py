@@ -67,9 +67,11 @@ def gain_words(rows: Sequence[Row], metric: str, covariates: Sequence[str]) -> s
     if not covariates:
         return "No clinical variables were named, so what it adds to them is not known."
     gain, alone = named[f"{metric}_gain"], named[f"{metric}_clinical"]
-    verdict = "does better than" if gain["low"] > 0 else "shows no clear gain over"
+    proven = gain["low"] > 0 and named[metric]["low"] > 0.5
+    difference = f"{gain['estimate']:+.3f}".replace("-", "−")
+    verdict = "does better than" if proven else "shows no clear gain over"
     verdict = "does worse than" if gain["high"] < 0 else verdict
     return (
-        f"It {verdict} {and_words(covariates)} alone ({alone['estimate']:.3f}; difference "
-        f"{gain['estimate']:+.3f}, {p_words(gain['p'])})."
+        f"It {verdict} {and_words(covariates)} alone ({alone['estimate']:.3f}; gain "
+        f"{difference}, {p_words(gain['p'])})."
     )

@@ -1,7 +1,7 @@
 """How a method did on held-out patients, beside the clinical variables alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -79,6 +79,8 @@ def performance(
         figures.append(_spread_figure(spreads))
     pairs = "Scores of all folds were pooled" if found.folds.pooled else "Pairs count within a fold"
     note = f"{pairs}{' and within a group' * (len(data.strata) > 1)}. 0.5 is chance."
+    if data.clinical_columns:
+        note += " Where the clinical variables do worse than that, the gain is over 0.5."
     table = metrics_table(rows, "Performance on held-out patients", unit, note)
     headline = f"In {found.folds.words}, {WORDING[head]} is {row_words(lead)}"
     chance = "" if lead["low"] > 0.5 else ", so it is not shown to beat chance"
@@ -141,9 +143,19 @@ def _rows(
             repeats["Clinical only"] = measure.by_repeat(found.models[CLINICAL], progress)
             clinical = averaged(repeats["Clinical only"])
             rows.append(estimate_row(f"{name}_clinical", clinical, sizes, time=time))
-            rows.append(gain_row(name, own, clinical, time=time))
+            rows.append(_gain(name, own, clinical, found, time))
         spreads.setdefault(WORDING[name], repeats)
     return rows, spreads
+
+
+def _gain(name: str, own: Estimate, clinical: Estimate, found: Trial, time: float) -> Row:
+    """Useless variables cross-validate below one half, and beating that would be no gain."""
+    if clinical.value < 0.5:
+        clinical = Estimate(0.5, 0 * clinical.influence)
+    # Correlation between the folds, which the jackknife cannot see, about doubles the variance.
+    wider = 1.0 if len(found.folds.each) == 1 else np.sqrt(2)
+    own, clinical = (replace(one, influence=wider * one.influence) for one in (own, clinical))
+    return gain_row(name, own, clinical, time=time)
 
 
 def _group_table(

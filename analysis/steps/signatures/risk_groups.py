@@ -69,19 +69,17 @@ def risk_groups(
         "(first repeat). Bands are 95% log-log bands."
     )
     row = {"test": "logrank_permutation", "statistic": z, "permutations": test.shuffles}
+    tests = Table(
+        "tests",
+        "Do the high-risk patients die sooner?",
+        pd.DataFrame([row | {"p": test.p}]),
+        {"statistic": Column("z")},
+        wording={"logrank_permutation": "Log-rank, by permutation (one-sided)"},
+    )
     return Pieces(
         words=_finding(test),
         methods=_methods(test, bool(names[1:])),
-        tables=(
-            table,
-            Table(
-                "tests",
-                "Do the high-risk patients die sooner?",
-                pd.DataFrame([row | {"p": test.p}]),
-                {"statistic": Column("z")},
-                wording={"logrank_permutation": "Log-rank, by permutation (one-sided)"},
-            ),
-        ),
+        tables=(table, tests) if count else (table,),
         figures=(
             Figure("curves", "Survival by cross-validated risk", panels, caption, len(panels)),
         ),

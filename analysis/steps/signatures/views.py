@@ -78,7 +78,7 @@ def selection(learnt: Learnt, tried: Sequence[Tried]) -> Pieces:
     title = "How often the folds chose each feature"
     caption = "One that few folds choose could be swapped for another with little loss."
     return Pieces(
-        tables=(Table("selection", title, frame, columns),),
+        tables=(Table("selection", title, frame, columns, printed=False),),
         figures=(Figure("selection", title, (plot,), caption),),
     )
 
