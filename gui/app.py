@@ -1,5 +1,6 @@
 """Opening the window. Nothing here, or in what it imports, is slow to import."""
 
+import gc
 import sys
 from pathlib import Path
 
@@ -15,6 +16,7 @@ def start(project: Path | None = None) -> Window:
     """The window, showing; the caller runs the event loop."""
     # The window waits this long for Python's lock each time a worker holds it; 5 ms by default.
     sys.setswitchinterval(0.0005)
+    gc.set_threshold(2000, 20, 50)  # A full collection stops every thread, so it should be rare.
     application = QApplication.instance() or QApplication(sys.argv[:1])
     assert isinstance(application, QApplication)
     application.setApplicationName("Prognomics")

@@ -3,8 +3,15 @@
 import re
 from pathlib import Path
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QTextBlockFormat, QTextCursor, QTextDocument, QTextTable
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import (
+    QGuiApplication,
+    QImage,
+    QTextBlockFormat,
+    QTextCursor,
+    QTextDocument,
+    QTextTable,
+)
 from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QTextBrowser, QWidget
 
 import resources
@@ -12,6 +19,7 @@ from gui import theme
 from gui.widgets import column, row
 
 FIRST_PAGE = "tasks"
+_PICTURE_WIDTH = 720
 
 
 class Manual(QDialog):
@@ -92,7 +100,18 @@ def _space_out(document: QTextDocument) -> None:
         shape.setLineHeight(125, QTextBlockFormat.LineHeightTypes.ProportionalHeight.value)
         if shape.headingLevel() > 1:
             shape.setTopMargin(18)
-        if "\ufffc" not in block.text():  # A picture's line is tall enough.
+        cursor = QTextCursor(block)
+        cursor.movePosition(cursor.MoveOperation.Right, cursor.MoveMode.KeepAnchor)
+        if (picture := cursor.charFormat().toImageFormat()).isValid():
+            # Scaled here, since the browser's own scaling breaks up lettering.
+            image = QImage(str(resources.manual() / picture.name()))
+            ratio = QGuiApplication.primaryScreen().devicePixelRatio()
+            smooth = Qt.TransformationMode.SmoothTransformation
+            fitted = image.scaledToWidth(round(_PICTURE_WIDTH * ratio), smooth)
+            document.addResource(document.ResourceType.ImageResource, QUrl(picture.name()), fitted)
+            picture.setWidth(_PICTURE_WIDTH)
+            cursor.setCharFormat(picture)
+        else:
             QTextCursor(block).setBlockFormat(shape)
         block = block.next()
     for frame in document.rootFrame().childFrames():

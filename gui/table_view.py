@@ -14,6 +14,7 @@ from PySide6.QtCore import (
     QModelIndex,
     QPersistentModelIndex,
     Qt,
+    QTimer,
     Signal,
 )
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
@@ -26,6 +27,8 @@ from gui.widgets import tip
 
 ROW_HEIGHT = 26
 _MOST_ROWS_UNPREPARED = 5000
+_ROWS_AT_A_TIME = 500
+_HTML_START = b'<meta charset="utf-8"><style>.t{mso-number-format:"\\@"}</style><table><tr>'
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
@@ -57,7 +60,21 @@ class _Words:
     def __init__(self, table: Table) -> None:
         self._table = table
         self._columns: dict[str, list[str]] = {}
+        self._orders: dict[str, np.ndarray] = {}
         self._rows: list[str] | None = None
+        self._texts = [name for name in table.frame if table.column(name).kind == "text"]
+
+    def prepare(self, progress: Progress) -> None:
+        self.by_row()
+        for name in self._texts:
+            progress.check()
+            self.order(name)
+
+    def order(self, name: str) -> np.ndarray:
+        if name not in self._orders:
+            words = self.of(name)
+            self._orders[name] = np.array(sorted(range(len(words)), key=words.__getitem__), int)
+        return self._orders[name]
 
     def of(self, name: str) -> list[str]:
         if name not in self._columns:
@@ -68,10 +85,9 @@ class _Words:
 
     def by_row(self) -> list[str]:
         if self._rows is None:
-            table = self._table
-            texts = [self.of(name) for name in table.frame if table.column(name).kind == "text"]
+            texts = map(self.of, self._texts)
             joined = ["\t".join(cells) for cells in zip(*texts, strict=True)]
-            self._rows = joined or [""] * len(table.frame)
+            self._rows = joined or [""] * len(self._table.frame)
         return self._rows
 
 
@@ -83,7 +99,7 @@ class TableModel(QAbstractTableModel):
         self.table = table
         self.names = list(table.frame.columns)
         self._columns = [table.column(name) for name in self.names]
-        self._values = [table.frame[name].array for name in self.names]
+        self._values = [values.array for _, values in table.frame.items()]
         self.rows = self._order = np.arange(len(table.frame))
         self._kept = np.ones(len(table.frame), dtype=bool)
         self.words = _Words(table)
@@ -122,12 +138,12 @@ class TableModel(QAbstractTableModel):
         if column >= 0:
             values = self.table.frame[self.names[column]]
             empty = values.isna().to_numpy()
-            present = self._order[~empty]
             if pd.api.types.is_numeric_dtype(values):
+                present = self._order[~empty]
                 ranked = present[np.argsort(values.to_numpy()[present], kind="stable")]
             else:
-                words = self.words.of(self.names[column])
-                ranked = np.array(sorted(present.tolist(), key=words.__getitem__))
+                ranked = self.words.order(self.names[column])
+                ranked = ranked[~empty[ranked]]
             ranked = ranked[::-1] if order == Qt.SortOrder.DescendingOrder else ranked
             self._order = np.concatenate([ranked, self._order[empty]]).astype(int)
         self._show()
@@ -173,8 +189,11 @@ class TableView(QTableView):
         self.setSortingEnabled(True)
         self._size_columns()
         if len(table.frame) > _MOST_ROWS_UNPREPARED:
-            words = self.shown.words
-            self._tasks.start("Preparing", lambda _: words.by_row())
+            QTimer.singleShot(50, self, self._prepare)  # Once it has been painted.
+
+    def _prepare(self) -> None:
+        if not self._tasks.busy:
+            self._tasks.start("Preparing", self.shown.words.prepare)
 
     def _size_columns(self) -> None:
         model, metrics = self.shown, self.fontMetrics()
@@ -201,10 +220,10 @@ class TableView(QTableView):
     def copy(self) -> None:
         table, rows = self.shown.table, self.chosen_rows()
 
-        def offer(forms: tuple[str, str]) -> None:
+        def offer(forms: tuple[bytes, bytes]) -> None:
             content = QMimeData()
-            content.setText(forms[0])
-            content.setHtml(forms[1])
+            content.setData("text/plain", forms[0])
+            content.setData("text/html", forms[1])
             QGuiApplication.clipboard().setMimeData(content)
             self.copied.emit(len(rows))
 
@@ -217,22 +236,26 @@ class TableView(QTableView):
             super().keyPressEvent(event)
 
 
-def for_clipboard(table: Table, rows: np.ndarray, progress: Progress) -> tuple[str, str]:
+def for_clipboard(table: Table, rows: np.ndarray, progress: Progress) -> tuple[bytes, bytes]:
     """(tab-separated text, HTML), at full precision.
 
     Spreadsheets take the HTML, whose text cells are marked so that `=1+1` and SEPT2 stay text.
     """
-    plain, marked = [], []
-    for name in table.frame.columns:
+    columns = [table.column(name) for name in table.frame]
+    openings = ["<td class=t>" if column.kind == "text" else "<td>" for column in columns]
+    lines = ["\t".join(column.label for column in columns).encode()]
+    marked = [
+        _HTML_START + "".join(f"<td class=t>{html.escape(c.label)}" for c in columns).encode()
+    ]
+    for start in range(0, len(rows), _ROWS_AT_A_TIME):
         progress.check()
-        column = table.column(name)
-        values = table.frame[name].iloc[rows].to_numpy(dtype=object, na_value="").tolist()
-        texts = [" ".join(str(table.wording.get(value, value)).split()) for value in values]
-        opening = "<td class=t>" if column.kind == "text" else "<td>"
-        plain.append([column.label, *texts])
-        heading = f"<td class=t>{html.escape(column.label)}"
-        marked.append([heading, *(opening + html.escape(text) for text in texts)])
-    lines = ["\t".join(row) + "\n" for row in zip(*plain, strict=True)]
-    body = ["<tr>" + "".join(row) for row in zip(*marked, strict=True)]
-    style = '<meta charset="utf-8"><style>.t{mso-number-format:"\\@"}</style>'
-    return "".join(lines), "".join([style, "<table>", *body, "</table>"])
+        block = table.frame.iloc[rows[start : start + _ROWS_AT_A_TIME]]
+        cells = [
+            [" ".join(str(table.wording.get(value, value)).split()) for value in values]
+            for values in block.astype(object).to_numpy(na_value="").tolist()
+        ]
+        lines += ["\t".join(texts).encode() for texts in cells]
+        marked += [
+            "".join(map(str.__add__, openings, map(html.escape, texts))).encode() for texts in cells
+        ]
+    return b"\n".join(lines) + b"\n", b"<tr>".join(marked) + b"</table>"

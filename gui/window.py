@@ -63,6 +63,7 @@ class Window(QMainWindow):
     def show_study(self) -> None:
         if self.wizard:
             self._pages.setCurrentWidget(self.wizard)
+            self.wizard.page.setFocus()
             self._refresh()
 
     def _refresh(self) -> None:

@@ -17,13 +17,13 @@ _Role = Qt.ItemDataRole
 class CellsModel(QAbstractTableModel):
     def __init__(self, parent: QTableView) -> None:
         super().__init__(parent)
-        self.preview = Preview()
+        self.preview, self.columns = Preview(), 0
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return len(self.preview.rows)
 
     def columnCount(self, parent: Index = _ROOT) -> int:
-        return max((len(row.cells) for row in self.preview.rows), default=0)
+        return self.columns
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
         preview, column = self.preview, index.column()
@@ -69,6 +69,7 @@ class CellsView(QTableView):
             return
         self.cells.beginResetModel()
         self.cells.preview = preview
+        self.cells.columns = max((len(row.cells) for row in preview.rows), default=0)
         self.cells.endResetModel()
         rows = [row.cells for row in preview.rows if row.line >= preview.header_row][:8]
         for column in range(self.cells.columnCount()):

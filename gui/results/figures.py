@@ -123,7 +123,7 @@ class FigureList(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         for card in self.cards:
-            card.picture.room = self.height() - 60
+            card.picture.room = self.height() - 95
             card.picture.updateGeometry()
         across = self.width() >= _ROOM_FOR_A_PAIR
         for line in self._lines:

@@ -50,7 +50,7 @@ def rows():
     yield Limit(
         "Cancel takes effect", found["cancel"], 1, "s", f"worst of 5, gene screen of {size}"
     )
-    yield Limit("A saved project reopens", found["reopen"], 1, "s", f"{size}, to its first finding")
+    yield Limit("A saved project reopens", found["reopen"], 1, "s", f"{size}, in a running window")
     yield Limit("A dragged cut-off redraws", 1000 * found["frame"], 33.3, "ms", "mean of 60 frames")
 
 
@@ -157,12 +157,15 @@ def _table(watch, result):
 
 
 def _drag(watch, result):
+    from PySide6.QtWidgets import QApplication
+
     from gui.explorers.cutoff import CutoffExplorer
 
     watch.during("", lambda: result.tabs.setCurrentIndex(2))
     explorer, start = result.findChild(CutoffExplorer), time.perf_counter()
     for position in range(60):
         explorer.slider.setValue(100 + 3 * position)
+        QApplication.processEvents()
         explorer.repaint()
     return (time.perf_counter() - start) / 60
 

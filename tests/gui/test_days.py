@@ -20,11 +20,12 @@ def text_of(pdf):
     return " ".join(" ".join(page.extract_text() for page in PdfReader(pdf).pages).split())
 
 
-def add_cohort(user, lab, folder, name, *kinds):
+def add_cohort(user, lab, folder, name, *kinds, samples=None):
     """With the first 30 features of each layer, which keeps resampling short."""
     files = [folder / f"{name}_{kind}.tsv" for kind in kinds]
     for file in files:
-        pd.read_table(lab / f"simulated_{file.name}")[:30].to_csv(file, sep="\t", index=False)
+        table = pd.read_table(lab / f"simulated_{file.name}", index_col=0)
+        table.iloc[:30, :samples].to_csv(file, sep="\t")
     user.click("Add files", [*files, lab / f"simulated_{name}_clinical.tsv"])
     if "methylation" in kinds:
         user.click("Methylation")  # Values from 0 to 1 are asked about.
@@ -101,7 +102,7 @@ def test_a_signature_is_discovered_validated_and_written_up(user, lab, tmp_path,
 
 def test_a_multi_omic_study_ends_in_a_workbook(user, lab, tmp_path):
     user.click("Compare omic layers")
-    add_cohort(user, lab, tmp_path, "discovery", "expression", "methylation")
+    add_cohort(user, lab, tmp_path, "discovery", "expression", "methylation", samples=80)
     user.click("Next")
     user.click("Next")
     assert user.sees("Still to fill in: Clinical variables")
