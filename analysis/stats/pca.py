@@ -133,12 +133,13 @@ def principal_components(
     progress: Progress | None = None,
     *,
     scale: bool = True,
+    precision: type[np.floating] = np.float64,
 ) -> Components:
     """The first `count` components, or as many as the data have: none if nothing varies.
 
-    Products are in single precision, which is good to six digits and twice as quick.
+    Single `precision` is twice as quick: good enough for a picture, but not for a test.
     """
-    gram = gram_matrix(blocks, progress, scale=scale, precision=np.float32)
+    gram = gram_matrix(blocks, progress, scale=scale, precision=precision)
     count = min(count, gram.features, len(gram.matrix) - 1)
     if count < 1:
         return Components(np.zeros((len(gram.matrix), 0)), np.zeros(0), gram.features)

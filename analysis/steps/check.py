@@ -124,7 +124,9 @@ def _components(
 ) -> list[Figure]:
     if min(profile.values.shape) < 3:
         return []
-    components = principal_components([profile.values], 2, progress, scale=False)
+    components = principal_components(
+        [profile.values], 2, progress, scale=False, precision=np.float32
+    )
     if components.scores.shape[1] < 2:
         return []
     x, y = components.scores.T
