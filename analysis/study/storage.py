@@ -64,6 +64,7 @@ def write(project: Project, contents: Contents, progress: Progress, tidy: bool =
         stored = project.names("result")
         for step, name in results.items():
             if name not in stored:
+                progress.check()
                 project.put("result", name, codec.dumps(vars(used.results[step])))
         for name, content in used.files.items():
             project.put("file", name, content)
