@@ -103,7 +103,7 @@ def _files(folder: Path, progress: Progress) -> Iterator[Answer]:
         yield score(
             "Score in the TSV file", found=float(list(csv.reader(table, delimiter="\t"))[2][1])
         )
-    with CalamineWorkbook.from_path(folder / "report.xlsx") as book:
+    with CalamineWorkbook.from_path(folder / "report.xlsx", load_merged_cells=False) as book:
         rows = [
             row for name in book.sheet_names for row in book.get_sheet_by_name(name).to_python()
         ]
