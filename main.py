@@ -12,7 +12,7 @@ def main() -> int:
     use_the_users_cache()
     arguments = sys.argv[1:]
     if len(arguments) > 1 or (arguments and _is_command(arguments[0])):
-        gc.set_threshold(100_000)  # Collections took a tenth of a short command's time.
+        gc.set_threshold(20_000)  # Collections took a tenth of a short command's time.
         return cli.main(arguments)
     from gui.system_libraries import startup_problem
 

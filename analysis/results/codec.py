@@ -21,7 +21,6 @@ _TYPES = {
 }
 _SCALARS = {type(None), str, int, float, bool}
 _ITEMS_A_PIECE = 2000
-_LONG = 200  # Items in a list that is worth storing as an array.
 
 
 def dumps(value: Any) -> bytes:
@@ -56,15 +55,12 @@ _json = json.JSONEncoder(separators=(",", ":")).encode
 
 def loads(data: bytes) -> Any:
     end, view = 8 + int.from_bytes(data[:8], "little"), memoryview(data)
-    return json.loads(
-        zlib.decompress(view[8:end]), object_hook=partial(_rebuilt, view[end:], [], [])
-    )
+    return json.loads(zlib.decompress(view[8:end]), object_hook=partial(_rebuilt, view[end:], []))
 
 
 class _Writer:
     def __init__(self) -> None:
         self.numbers = bytearray()
-        self._texts: dict[str, int] = {}
         self._frames: dict[int, int] = {}  # Several gene lists share one table: it goes in once.
 
     def plain(self, value: Any) -> Any:
@@ -76,16 +72,12 @@ class _Writer:
         if isinstance(value, np.generic):
             return value.item()
         if isinstance(value, list):
-            types = set(map(type, value))
-            if len(value) < _LONG or types not in ({str}, {float}):
-                return value if types <= _SCALARS else list(map(self.plain, value))
+            return value if _SCALARS.issuperset(map(type, value)) else list(map(self.plain, value))
         kind, content = self._tagged(value)
         return {"type": kind, "value": content}
 
     def _tagged(self, value: Any) -> tuple[str, Any]:
         plain = self.plain
-        if isinstance(value, list):
-            return self._long_list(value)
         if isinstance(value, tuple):
             return "tuple", plain(list(value))
         if isinstance(value, Mapping):
@@ -106,14 +98,6 @@ class _Writer:
             return kind, plain({f.name: getattr(value, f.name) for f in fields(value)})
         raise TypeError(f"A Result cannot hold a {kind}")
 
-    def _long_list(self, items: list[Any]) -> tuple[str, Any]:
-        """Of floats, or of texts: those not met before, and each item's place among all."""
-        if isinstance(items[0], float):
-            return "floats", self.plain(np.array(items))
-        known = len(self._texts)
-        places = [self._texts.setdefault(text, len(self._texts)) for text in items]
-        return "texts", [list(self._texts)[known:], self.plain(np.array(places, dtype=np.int32))]
-
     def _frame(self, frame: pd.DataFrame) -> tuple[str, Any]:
         if id(frame) in self._frames:
             return "same frame", self._frames[id(frame)]
@@ -126,17 +110,10 @@ def _column(column: pd.Series) -> Any:
     return column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
 
 
-def _rebuilt(
-    numbers: memoryview, frames: list[pd.DataFrame], texts: list[str], tagged: dict[str, Any]
-) -> Any:
+def _rebuilt(numbers: memoryview, frames: list[pd.DataFrame], tagged: dict[str, Any]) -> Any:
     match tagged["type"], tagged["value"]:
         case "tuple", items:
             return tuple(items)
-        case "floats", array:
-            return array.tolist()
-        case "texts", (new, places):
-            texts += new
-            return list(map(texts.__getitem__, places.tolist()))
         case "map", pairs:
             return dict(pairs)
         case "array", (dtype, shape, start):

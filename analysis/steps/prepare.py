@@ -79,6 +79,14 @@ class Options(LayerOptions):
     def covariates(self) -> list[str]:
         return [*([self.batch] if self.batch else []), *self.adjust]
 
+    @property
+    def limits(self) -> tuple[float | None, ...]:
+        return self.min_expression, self.max_missing, self.min_allele_frequency, self.most_variable
+
+    @property
+    def filtered(self) -> bool:
+        return any(limit is not None for limit in self.limits)
+
 
 def fit(context: Context, options: Options) -> Fixed:
     cohort = context.cases(options.covariates, [options.layer])
@@ -90,7 +98,8 @@ def fit(context: Context, options: Options) -> Fixed:
         context.progress.report(len(transforms) / 6)
         if transform is not None:
             transforms.append(transform)
-            layer = transform.apply(layer, cohort)
+            if options.covariates or options.filtered:  # Only those learn from the new layer.
+                layer = transform.apply(layer, cohort)
 
     add(_normalisation(context, options, layer))
     add(_filter(options, source if options.normalise == "reference-genes" else layer))
@@ -133,18 +142,12 @@ def _variables(options: Options, cohort: Cohort) -> list[ClinicalInput]:
 
 
 def _filter(options: Options, layer: Layer) -> Chosen | None:
-    limits = (
-        options.min_expression,
-        options.max_missing,
-        options.min_allele_frequency,
-        options.most_variable,
-    )
-    if all(limit is None for limit in limits):
+    if not options.filtered:
         return None
     passed = np.concatenate([_passing(options, layer, span) for span in layer.spans()])
     rules = [
         wording.format(limit, options.min_share)
-        for limit, wording in zip(limits, _RULES, strict=True)
+        for limit, wording in zip(options.limits, _RULES, strict=True)
         if limit is not None
     ]
     if not passed.any():
