@@ -118,5 +118,6 @@ def _space_out(document: QTextDocument) -> None:
         if isinstance(frame, QTextTable):
             grid = frame.format()
             grid.setCellPadding(5)
+            grid.setBorderStyle(grid.BorderStyle.BorderStyle_Solid)
             grid.setBorderBrush(theme.colour("edge"))
             frame.setFormat(grid)

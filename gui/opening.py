@@ -35,8 +35,10 @@ def _import_all() -> None:
     # kept out of the collector's sight.
     gc.disable()
     try:
+        from analysis.data.genes import gene_table
         from analysis.steps.frame.analysis import analysis_named, analysis_names
 
+        gene_table()
         for name in analysis_names():
             analysis_named(name)
         for module in _LATE_MODULES:

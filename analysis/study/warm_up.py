@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 import resources
@@ -23,6 +24,8 @@ def warm_up(progress: Progress) -> None:
             marker.parent.mkdir(parents=True, exist_ok=True)
             if _compiled_elsewhere(progress):
                 marker.touch()
+    progress.check()
+    import_module("lifelines")  # Or the first survival curve would wait two seconds for it.
 
 
 def _compiled_elsewhere(progress: Progress) -> bool:
