@@ -1,6 +1,6 @@
 """The real-data and shuffled-outcome results of docs/subtypes.md.
 
-python -m tests.benchmarks.study_subtypes neuroblastoma|gliomas|shuffled [FOLDER or STUDIES]
+python -m tests.benchmarks.study_subtypes neuroblastoma|median-split|gliomas|shuffled [FOLDER or N]
 """
 
 import sys
@@ -56,6 +56,16 @@ def with_lasso(study):
     return study
 
 
+def median_split():
+    """The paper's leave-one-out risk groups, with the modules of all Training patients."""
+    study = neuroblastoma()
+    step = {"id": "split", "analysis": "build-signature", "layer": "first-modules", "folds": "loo"}
+    step |= {"keep": {"split": "Training"}, "permutations": 99, "refit_preparation": False}
+    study.put_step(Step.parse(step))
+    (section,) = study.report(Progress(), ["split"]).steps
+    print(section.result.finding, section.result.table("groups"), section.result.table("tests"))
+
+
 def gliomas():
     names = ("gse4271", "gse4412")
     cohorts = {name: cohort_spec(name, "os_months", "months", rna="expression") for name in names}
@@ -107,5 +117,7 @@ if __name__ == "__main__":
     which, *rest = sys.argv[1:]
     if which == "shuffled":
         shuffled(*rest)
+    elif which == "median-split":
+        median_split()
     else:
         show(gliomas() if which == "gliomas" else with_lasso(neuroblastoma()), *rest)
