@@ -17,9 +17,9 @@ from analysis.stats.lasso import LassoCrossValidation, cross_validate_lasso
 from analysis.work import Progress
 
 _option = partial(option, when={"method": ["lasso-cox"]})
-# With more genes than patients, the second half of glmnet's 100 penalties takes nearly all the
-# time, and is needed only if the deviance is not yet clearly rising again.
-_HALF_PATH = {"count": 50, "smallest_ratio": 0.01 ** (49 / 99)}
+# With many genes, the smallest of glmnet's 100 penalties take nearly all the time. The path is
+# followed only as far as it takes for the deviance to be clearly rising again.
+_MANY_GENES = 100
 _CLEARLY_PAST = 10
 
 
@@ -69,6 +69,7 @@ def learn(data: Training, settings: Settings, seed: int, progress: Progress) -> 
     weights, intercept = coefficients[kept].tolist(), -float(means[kept] @ coefficients[kept])
     score = weighted_sum(x[:, kept], weights, intercept)
     baseline = Baseline.fitted(score, survival, data.times)
+    parts = np.array_split(x, 1 + x.size // 2**20, axis=1)  # An SD makes a copy of its values.
     return LearntLasso(
         model=Linear(weights=weights, intercept=intercept, baseline=baseline),
         features=tuple(names[i] for i in kept if i < genes),
@@ -82,7 +83,7 @@ def learn(data: Training, settings: Settings, seed: int, progress: Progress) -> 
             if infinite
         ],
         candidates=names,
-        spread=x.std(axis=0),
+        spread=np.concatenate([part.std(axis=0) for part in parts]),
         coefficients=coefficients,
         tuning=tuning,
         index=index,
@@ -114,9 +115,12 @@ def _tuned(
         penalty_factors=(np.arange(x.shape[1]) < genes).astype(float),
         fold_x=fold_x,
     )
-    if genes <= len(x):
+    if genes <= min(len(x), _MANY_GENES):
         return tune(progress=progress)
-    half = tune(**_HALF_PATH, progress=progress.part(0, 0.5))
-    if half.index_min < len(half.deviance) - _CLEARLY_PAST:
-        return half
-    return tune(progress=progress.part(0.5, 1))
+    ratio, counts = (0.01, (50, 62, 75)) if genes > len(x) else (1e-4, (30, 38, 46, 56, 70))
+    for stage, count in enumerate(counts):
+        part = progress.part(1 - 0.5**stage, 1 - 0.5 ** (stage + 1))
+        found = tune(count=count, smallest_ratio=ratio ** ((count - 1) / 99), progress=part)
+        if found.index_min < len(found.deviance) - _CLEARLY_PAST:
+            return found
+    return tune(progress=progress.part(1 - 0.5 ** len(counts), 1))

@@ -68,14 +68,18 @@ def top_candidates(data: Training, progress: Progress) -> Layer:
 def design(layer: Layer, clinical: np.ndarray) -> tuple[list[str], np.ndarray, np.ndarray]:
     """The usable features in order of name; their values beside the clinical ones; the means."""
     require_memory(
-        24.0 * len(layer.names) * len(clinical) * thread_count(),
+        16.0 * len(layer.names) * len(clinical) * thread_count(),
         f"A model of {len(layer.names):,} genes",
         "Set 'top' to keep the best few hundred.",
     )
     kept = np.flatnonzero(np.concatenate([np.empty(0, bool), *map(usable, layer.blocks())]))
     order = np.array(sorted(kept.tolist(), key=layer.names.__getitem__), dtype=np.intp)
-    x, means = filled(np.hstack([layer.log2(order).T, clinical]))
-    return [layer.names[i] for i in order], x, means
+    chosen, width = layer.take_features(order), len(order) + clinical.shape[1]
+    x, means = np.empty((len(clinical), width)), np.empty(width)
+    for span in chosen.spans():  # So that memory holds the values once.
+        x[:, span], means[span] = filled(np.ascontiguousarray(chosen.log2(span).T))
+    x[:, len(order) :], means[len(order) :] = filled(clinical)
+    return list(chosen.names), x, means
 
 
 def top_without_each_fold(
