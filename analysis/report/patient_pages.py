@@ -18,7 +18,8 @@ from analysis.report.typeset import page_data, typeset
 from analysis.report.workbook import write_sheets
 from analysis.results.patients import Measurement, PatientPage, PatientPages, SignatureCard
 from analysis.results.result import Section
-from analysis.results.tables import Column, Table, number_text
+from analysis.results.tables import Column, Table
+from analysis.results.wording import number_text
 from analysis.work import Progress, spread
 
 BATCH_WORKBOOK = "all-patients.xlsx"

@@ -1,11 +1,12 @@
-"""Tables, and how their numbers read."""
+"""Tables, and how their columns are labelled and shown."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import pandas as pd
+
+from analysis.results.wording import number_text, p_text
 
 Kind = Literal["text", "count", "number", "p", "percent"]
 
@@ -70,37 +71,3 @@ class Table:
     def text(self, name: str, value: Any) -> str:
         shown = self.wording.get(value, value) if isinstance(value, str) else value
         return self.column(name).text(shown)
-
-
-def number_text(value: float) -> str:
-    """Three significant digits, and never fewer than the whole part."""
-    size = abs(value)
-    if math.isinf(value):
-        text = "∞"
-    elif size != 0 and not 1e-3 <= size < 1e9:
-        text = f"{size:.2e}"
-    elif size >= 99.95 or size == int(size):
-        text = f"{size:,.0f}"
-    else:
-        text = f"{size:#.3g}"
-    return f"−{text}" if value < 0 else text
-
-
-def p_text(p: float) -> str:
-    if p < 1e-300:
-        return "<1e-300"
-    return f"{p:.1e}".replace("e-0", "e-") if p < 0.001 else f"{p:#.2g}"
-
-
-def p_words(p: float) -> str:
-    """For a sentence: "p = 0.47"."""
-    if math.isnan(p):
-        return "p not available"
-    return f"p < {p_text(p)[1:]}" if p < 1e-300 else f"p = {p_text(p)}"
-
-
-def interval_words(estimate: float, low: float, high: float) -> str:
-    """For a sentence: "1.07 (95% CI 1.04 to 1.10)"."""
-    if math.isnan(low) or math.isnan(high):
-        return number_text(estimate)
-    return f"{number_text(estimate)} (95% CI {number_text(low)} to {number_text(high)})"

@@ -6,9 +6,9 @@ from analysis.models.kinds.linear import Linear
 from analysis.models.learners.ratio_logistic import LearntRatios
 from analysis.models.learners.training import Learnt, Training
 from analysis.results.result import GeneList, Result
+from analysis.results.wording import and_words, quoted_words
 from analysis.steps.frame.analysis import Analysis
 from analysis.steps.frame.context import Context
-from analysis.steps.parts.added_value import and_words
 from analysis.steps.parts.pieces import Pieces
 from analysis.steps.signatures.lock import Locked, lock, patients_words, written_out
 from analysis.steps.signatures.material import training
@@ -98,7 +98,7 @@ def _judged(
     curves = Pieces()
     if data.endpoint and (learnt.features or options.covariates_inside):
         curves = risk_groups(context, options, data, found, progress)
-    redone = [f"'{step}'" for step in replayed_steps(context, options)]
+    redone = replayed_steps(context, options)
     pairs = (
         "Scores were centred on each fold's training mean and pooled"
         if found.folds.pooled
@@ -107,7 +107,7 @@ def _judged(
     methods = (
         f"Performance was estimated by {found.folds.words}, by patient. Imputation, the choice of "
         f"genes, tuning and the cut-off were redone in every fold"
-        f"{f', as were the earlier steps {and_words(redone)}' if redone else ''}. {pairs}, and "
+        f"{f', as were the earlier steps {quoted_words(redone)}' if redone else ''}. {pairs}, and "
         "95% intervals come from an infinitesimal jackknife of the patients, extended to 0.5 where "
         "correlation between the folds could explain the estimate. The locked model was then "
         "fitted to all the patients."
@@ -127,7 +127,7 @@ def _obstacle(context: Context, options: Options, data: Training) -> str:
     """Why no resampling of these patients could be honest, or nothing."""
     if steps := context.by_hand(data.cohort):
         return (
-            f"in {and_words([repr(step) for step in steps])} a person chose from these patients' "
+            f"in {quoted_words(steps)} a person chose from these patients' "
             "outcomes, and no fold can make that choice again."
         )
     if options.chosen_here and options.genes is not None and not data.screened:

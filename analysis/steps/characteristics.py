@@ -3,9 +3,9 @@
 from analysis.errors import InputError
 from analysis.options import GroupRef, VariableRef, option
 from analysis.results.result import Result
+from analysis.results.wording import and_words
 from analysis.steps.frame.analysis import Analysis, StepOptions
 from analysis.steps.frame.context import Context
-from analysis.steps.parts.added_value import and_words
 from analysis.steps.parts.characteristics import characteristics_table, describable
 from analysis.steps.parts.circularity import circular
 

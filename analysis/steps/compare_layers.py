@@ -12,13 +12,13 @@ from analysis.models.resampling import OutOfFold
 from analysis.options import Time, option
 from analysis.results.result import Result
 from analysis.results.tables import Column, Table
+from analysis.results.wording import and_words
 from analysis.stats.gibbs import FOLD_BURN_IN, sample_posterior
 from analysis.steps.frame.analysis import Analysis
 from analysis.steps.frame.context import Context
 from analysis.steps.omics import comparison, comparison_views, held_out, variance
 from analysis.steps.omics.comparison import Judged
 from analysis.steps.omics.material import REFERENCES, Material, OmicOptions, Terms
-from analysis.steps.parts.added_value import and_words
 from analysis.steps.parts.pieces import Pieces
 from analysis.work import Progress, derive_seed
 

@@ -11,7 +11,8 @@ from analysis.errors import InputError
 from analysis.options import GroupRef, Time, VariableRef, option
 from analysis.results.figures import Axis, Figure, SurvivalPlot
 from analysis.results.result import Result
-from analysis.results.tables import Column, Table, p_words
+from analysis.results.tables import Column, Table
+from analysis.results.wording import p_words
 from analysis.stats.competing_risks import Incidence, cumulative_incidence, gray_test
 from analysis.steps.frame.analysis import Analysis, SurvivalOptions
 from analysis.steps.frame.context import Context

@@ -10,11 +10,12 @@ from analysis.options import GroupRef, TermRef, Time, option
 from analysis.results.figures import Figure
 from analysis.results.result import Result
 from analysis.results.tables import Column, Table
+from analysis.results.wording import and_words
 from analysis.stats.cox_likelihood import Ties
 from analysis.steps.frame.analysis import Analysis, SurvivalOptions
 from analysis.steps.frame.context import Context
 from analysis.steps.parts import survival_options as shared
-from analysis.steps.parts.added_value import and_words, gain_table, gain_words, term_words
+from analysis.steps.parts.added_value import gain_table, gain_words, term_words
 from analysis.steps.parts.cox_model import CoxModel, forest_figure, terms_table
 from analysis.steps.parts.design import Design, Term, design_of, strata_of, term_variables
 from analysis.steps.parts.nomogram import nomogram

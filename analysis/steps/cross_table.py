@@ -10,7 +10,8 @@ from analysis.errors import InputError
 from analysis.options import GroupRef, option
 from analysis.results.figures import Axis, Bars, Figure, Plot
 from analysis.results.result import Result
-from analysis.results.tables import Column, Table, p_words
+from analysis.results.tables import Column, Table
+from analysis.results.wording import p_words
 from analysis.stats.contingency import (
     SIMULATED_TABLES,
     Association,

@@ -12,10 +12,10 @@ from analysis.options import GenesRef, LayerRef, Ref, option
 from analysis.readers.gmt import read_gmt
 from analysis.results.figures import GREY, Axis, Bars, Figure, Plot
 from analysis.results.result import GeneList, Result
-from analysis.results.tables import Column, Table, p_text
+from analysis.results.tables import Column, Table
+from analysis.results.wording import and_words, p_text
 from analysis.steps.frame.analysis import Analysis, StepOptions
 from analysis.steps.frame.context import Context
-from analysis.steps.parts.added_value import and_words
 from analysis.steps.parts.gene_sets import (
     SET_COLUMNS,
     Background,

@@ -11,7 +11,8 @@ from analysis.models.signature import Signature
 from analysis.options import GenesRef, LayerRef, NumberRef, TermRef, option
 from analysis.results.figures import Figure
 from analysis.results.result import Marker, Result
-from analysis.results.tables import Column, Table, number_text
+from analysis.results.tables import Column, Table
+from analysis.results.wording import number_text
 from analysis.stats.classification import Confusion
 from analysis.stats.roc import Auc, AucInterval, compare_aucs, delong
 from analysis.steps.frame.analysis import Analysis

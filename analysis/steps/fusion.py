@@ -7,11 +7,11 @@ import numpy as np
 from analysis.models.signature import Signature
 from analysis.models.subtype_rule import MOST_FEATURES, SMALLEST_SUBTYPE, placed_without_themselves
 from analysis.results.result import Result
+from analysis.results.wording import and_words
 from analysis.stats.subtyping import SUBSAMPLE, Fusion, Stability, agreement_over, stability
 from analysis.steps.frame.analysis import Analysis
 from analysis.steps.frame.context import Context
 from analysis.steps.parts import subtype_views as views
-from analysis.steps.parts.added_value import and_words
 from analysis.steps.parts.subtype_survival import judge_survival
 from analysis.steps.parts.subtypes import FusionOptions, Subtypes, find_subtypes, held_out_patients
 

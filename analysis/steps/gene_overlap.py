@@ -16,10 +16,10 @@ from analysis.options import GenesRef, option
 from analysis.results.figures import Axis, Bars, Figure, Plot
 from analysis.results.result import GeneList, Outputs, Result
 from analysis.results.tables import Column, Table
+from analysis.results.wording import and_words
 from analysis.stats.enrichment import overlap_p
 from analysis.steps.frame.analysis import Analysis, Fixed, StepOptions
 from analysis.steps.frame.context import Context
-from analysis.steps.parts.added_value import and_words
 from analysis.steps.parts.gene_tables import directions, source_step, tested_genes
 
 _MOST_PATTERNS = 15

@@ -15,6 +15,7 @@ from analysis.options import GenesRef, GroupRef, TermRef, option
 from analysis.results.figures import Figure
 from analysis.results.result import GeneList, Outputs, Result
 from analysis.results.tables import Column, Table
+from analysis.results.wording import and_words
 from analysis.stats.blocks import joined
 from analysis.stats.cox import hazard_ratios
 from analysis.stats.cox_likelihood import Ties
@@ -24,7 +25,6 @@ from analysis.stats.multiplicity import benjamini_hochberg, bonferroni
 from analysis.steps.frame.analysis import Analysis, Fixed, LayerOptions, SurvivalOptions
 from analysis.steps.frame.context import Context
 from analysis.steps.parts import survival_options as shared
-from analysis.steps.parts.added_value import and_words
 from analysis.steps.parts.cox_model import require_events
 from analysis.steps.parts.design import design_of, strata_of, term_variables
 from analysis.steps.parts.gene_tables import symbols_of, volcano_figure

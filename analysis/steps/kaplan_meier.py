@@ -10,14 +10,14 @@ from analysis.data.variable import Variable
 from analysis.errors import InputError
 from analysis.options import GroupRef, Ref, Time, VariableRef, option
 from analysis.results.result import Result
-from analysis.results.tables import Table, number_text, p_words
+from analysis.results.tables import Table
+from analysis.results.wording import number_text, p_words, quoted_words
 from analysis.stats.inference import ChiSquare
 from analysis.stats.kaplan_meier import median_follow_up
 from analysis.stats.logrank import logrank
 from analysis.steps.frame.analysis import Analysis, SurvivalOptions
 from analysis.steps.frame.context import Context
 from analysis.steps.parts import survival_options as shared
-from analysis.steps.parts.added_value import and_words
 from analysis.steps.parts.chain_permutation import chain_p
 from analysis.steps.parts.cox_model import CoxModel, terms_table
 from analysis.steps.parts.curve_readings import (
@@ -153,7 +153,7 @@ def _corrected_comparison(
     context: Context, options: Options, cohort: Cohort, curves: GroupCurves
 ) -> _Comparison:
     """The groups were made to differ in these patients, so the log-rank χ² has no χ² law."""
-    steps = and_words([f"'{step_id}'" for step_id in context.reused(cohort)])
+    steps = quoted_words(context.reused(cohort))
     caution = (
         f"These patients' own outcomes shaped the groups (in {steps}), so the curves lie further "
         "apart than they would in new patients. Hazard ratios and differences are withheld."

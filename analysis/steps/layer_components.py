@@ -10,12 +10,12 @@ from analysis.options import LayerRef, VariableRef, option
 from analysis.results.figures import Axis, Bars, Distribution, Figure, Panel, Plot, Points
 from analysis.results.result import Result
 from analysis.results.tables import Column, Table
+from analysis.results.wording import and_words
 from analysis.stats.multiplicity import benjamini_hochberg
 from analysis.stats.pca import principal_components
 from analysis.steps.frame.analysis import Analysis, StepOptions
 from analysis.steps.frame.context import Context
 from analysis.steps.omics.material import reported_blocks
-from analysis.steps.parts.added_value import and_words
 from analysis.steps.parts.design import variable_term
 from analysis.work import Progress
 

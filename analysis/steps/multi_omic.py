@@ -9,7 +9,8 @@ from analysis.errors import InputError, listed
 from analysis.models.resampling import OutOfFold, c_metric
 from analysis.options import option
 from analysis.results.result import Result
-from analysis.results.tables import Column, Table, interval_words
+from analysis.results.tables import Column, Table
+from analysis.results.wording import and_words, interval_words
 from analysis.stats.cox import fit_cox
 from analysis.stats.gibbs import BURN_IN, CHAINS, Posterior, sample_posterior
 from analysis.steps.frame.analysis import Analysis
@@ -17,7 +18,6 @@ from analysis.steps.frame.context import Context
 from analysis.steps.omics import held_out, variance
 from analysis.steps.omics.lock import Locked, lock
 from analysis.steps.omics.material import REFERENCES, Material, OmicOptions, Terms
-from analysis.steps.parts.added_value import and_words
 from analysis.steps.signatures.lock import written_out
 from analysis.steps.signatures.metrics import WORDING
 from analysis.work import derive_seed

@@ -11,13 +11,13 @@ from analysis.errors import InputError, listed
 from analysis.options import TermRef, VariableRef, option
 from analysis.results.figures import Figure, ForestPlot, ForestRow
 from analysis.results.result import Result
-from analysis.results.tables import Column, Table, p_text, p_words
+from analysis.results.tables import Column, Table
+from analysis.results.wording import and_words, p_words
 from analysis.stats.cox_likelihood import Ties
 from analysis.stats.multiplicity import holm
 from analysis.steps.frame.analysis import Analysis, SurvivalOptions
 from analysis.steps.frame.context import Context
 from analysis.steps.parts import survival_options as shared
-from analysis.steps.parts.added_value import and_words
 from analysis.steps.parts.cox_model import HAZARD_AXIS, CoxModel, estimate_words, forest_row
 from analysis.steps.parts.design import design_of, product_term, term_variables, variable_term
 
@@ -114,7 +114,7 @@ def _figure(frame: pd.DataFrame, tests: dict[str, float], title: str) -> Figure:
     def rows() -> Iterator[ForestRow]:
         for name, part in frame.groupby("variable", sort=False):
             if name:
-                test = "" if np.isnan(tests[name]) else f"interaction p = {p_text(tests[name])}"
+                test = "" if np.isnan(tests[name]) else f"interaction {p_words(tests[name])}"
                 yield ForestRow(name, cells=("", test, ""), heading=True)
             for _, row in part.iterrows():
                 label = f"  {row['subgroup']}" if name else _EVERYONE

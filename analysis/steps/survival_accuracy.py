@@ -12,7 +12,8 @@ from analysis.models.folds import Folds, make_folds
 from analysis.options import NumberRef, Time, option
 from analysis.results.figures import GREY, Axis, Figure, Line, Plot, Rule
 from analysis.results.result import Result
-from analysis.results.tables import Column, Table, interval_words, p_words
+from analysis.results.tables import Column, Table
+from analysis.results.wording import interval_words, p_words
 from analysis.stats.concordance import harrell_c, uno_c
 from analysis.stats.cox import fit_cox
 from analysis.stats.inference import Estimate

@@ -14,7 +14,7 @@ from analysis.models.scoring import Scores, score_cohort
 from analysis.models.signature import Signature
 from analysis.options import SignatureRef, Time, VariableRef, option
 from analysis.results.result import Outputs, Result
-from analysis.results.tables import interval_words
+from analysis.results.wording import interval_words
 from analysis.stats.classification import Confusion
 from analysis.stats.roc import auc, delong
 from analysis.steps.frame.analysis import Analysis, Fixed, LayerOptions

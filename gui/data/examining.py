@@ -13,7 +13,7 @@ from analysis.errors import ChoiceNeededError, InputError
 from analysis.options import parse
 from analysis.readers.preview import Preview, preview
 from analysis.readers.spec import TableFile
-from analysis.results.tables import number_text
+from analysis.results.wording import number_text
 from analysis.steps.frame.analysis import analysis_named
 from analysis.study.assembly import Assembled
 from analysis.study.cohort_spec import CohortSpec, LayerSpec

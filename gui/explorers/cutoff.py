@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QSlider, QWidget
 
 from analysis.report.look import PALETTE, cut_short
 from analysis.results.result import Marker
-from analysis.results.tables import number_text, p_words
+from analysis.results.wording import number_text, p_words
 from analysis.work import Progress
 from gui import theme
 from gui.explorers.canvas import Canvas, on_screen, pen, pg

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from analysis.report.look import colour_of, plain
 from analysis.results.figures import HeatMap, Strip, Style
-from analysis.results.tables import number_text
+from analysis.results.wording import number_text
 from gui.explorers.canvas import Canvas, NameAxis, PointerTag, key_text, pg
 from gui.tasks import TaskRunner
 from gui.widgets import button, column, label, row

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
 
 from analysis.report.look import colour_of, plain
 from analysis.results.figures import Axis, Line, Plot, Points, Rule, Style
-from analysis.results.tables import number_text
+from analysis.results.wording import number_text
 from gui import theme
 from gui.explorers.canvas import Canvas, NameAxis, PointerTag, key_text, on_screen, pen, pg
 from gui.widgets import button, column, framed, label, row

@@ -7,7 +7,7 @@ from typing import Any
 
 from analysis.errors import listed
 from analysis.models.signature_file import built_in_signatures
-from analysis.results.tables import number_text
+from analysis.results.wording import number_text
 from analysis.study.choices import Choices
 from gui import library
 from gui.forms.editor import Entry, Scope

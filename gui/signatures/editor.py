@@ -12,7 +12,8 @@ from analysis.errors import InputError
 from analysis.models.definition import Definition, define_signature
 from analysis.models.scoring import score_cohort
 from analysis.models.signature import Signature
-from analysis.results.tables import Table, number_text
+from analysis.results.tables import Table
+from analysis.results.wording import number_text
 from analysis.study.choices import Choices
 from gui import library
 from gui.forms.form import Form

@@ -18,7 +18,7 @@ from analysis.report.panels.frame import column_names, upright_name
 from analysis.report.panels.legend import Key, draw_legend, swatch
 from analysis.report.sheet import LEADING, SIZE, SMALL, Box, Sheet
 from analysis.results.figures import HeatMap, Strip, Style
-from analysis.results.tables import number_text
+from analysis.results.wording import number_text
 
 _STRIP = 9.0
 _MOST_NAMED_ROWS = 70

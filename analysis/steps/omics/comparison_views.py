@@ -18,9 +18,8 @@ from analysis.results.figures import (
     Plot,
     Rule,
 )
-from analysis.results.tables import p_text
+from analysis.results.wording import p_text, signed_text
 from analysis.steps.omics.comparison import Judged
-from analysis.steps.omics.held_out import signed
 
 
 def gain_figure(gains: pd.DataFrame, performance: pd.DataFrame, baseline: str) -> Figure:
@@ -28,7 +27,7 @@ def gain_figure(gains: pd.DataFrame, performance: pd.DataFrame, baseline: str) -
     rows = [ForestRow(baseline, cells=(f"{c.get(baseline, 0.5):.3f}", "", ""))]
     for row in gains[gains["metric"] == "c_index"].itertuples():
         p = "" if np.isnan(row.p_holm) else p_text(row.p_holm)
-        cells = (f"{c[row.model]:.3f}", signed(row.estimate), p)
+        cells = (f"{c[row.model]:.3f}", signed_text(row.estimate), p)
         rows.append(ForestRow(row.model, row.estimate, row.low, row.high, cells))
     plot = ForestPlot(tuple(rows), Axis("Gain in held-out C"), 0.0, ("C", "Gain", "Holm p"))
     caption = "Paired differences on the same held-out patients, with 95% intervals."

@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.models.folds import Folds, make_folds
 from analysis.models.resampling import OutOfFold, could_be_chance
-from analysis.results.tables import p_words
+from analysis.results.wording import p_words, signed_text
 from analysis.stats.gibbs import FoldFits, fit_folds
 from analysis.stats.inference import Estimate
 from analysis.steps.omics.material import Material, Terms
@@ -62,11 +62,6 @@ def accuracy_cells(found: Estimate, folds: Folds) -> dict[str, float]:
 
 
 def gain_words(row: Mapping[str, float] | pd.Series, p: str = "p") -> str:
-    limits = (
-        "" if np.isnan(row["low"]) else f", 95% CI {signed(row['low'])} to {signed(row['high'])}"
-    )
-    return f"{signed(row['estimate'])}{limits}, {p_words(row[p])}"
-
-
-def signed(difference: float) -> str:
-    return f"{difference:+z.3f}".replace("-", "−")
+    estimate, low, high = (signed_text(row[name]) for name in ("estimate", "low", "high"))
+    limits = "" if np.isnan(row["low"]) else f", 95% CI {low} to {high}"
+    return f"{estimate}{limits}, {p_words(row[p])}"

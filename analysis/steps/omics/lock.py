@@ -13,11 +13,11 @@ from analysis.models.learners.training import risk_classes
 from analysis.models.locking import layer_input
 from analysis.models.signature import Signature
 from analysis.results.result import Outputs
+from analysis.results.wording import and_words
 from analysis.stats.gibbs import Posterior
 from analysis.stats.pca import feature_scaling
 from analysis.steps.frame.context import Context
 from analysis.steps.omics.material import Material, reported_blocks
-from analysis.steps.parts.added_value import and_words
 from analysis.steps.score import Scorer
 from analysis.steps.signatures.lock import summary
 from analysis.work import Progress

@@ -13,11 +13,11 @@ from analysis.data.layer import Layer
 from analysis.data.survival import Survival
 from analysis.errors import InputError, listed
 from analysis.options import LayerRef, Time, VariableRef, option
+from analysis.results.wording import and_words
 from analysis.stats.gibbs_chains import Kernel, LogNormalModel
 from analysis.stats.pca import Gram, gram_matrix
 from analysis.steps.frame.analysis import SurvivalOptions
 from analysis.steps.frame.context import Context
-from analysis.steps.parts.added_value import and_words
 from analysis.steps.parts.design import Design, design_of
 from analysis.steps.parts.survival_options import followed_from
 from analysis.work import Progress, require_memory

@@ -10,7 +10,8 @@ from analysis.data.cohort import Cohort
 from analysis.data.variable import Variable
 from analysis.errors import InputError, listed
 from analysis.results.figures import Figure
-from analysis.results.tables import Column, Table, p_words
+from analysis.results.tables import Column, Table
+from analysis.results.wording import and_words, p_words
 from analysis.stats.inference import ChiSquare
 from analysis.steps.parts.cox_model import CoxModel, estimate_words, forest_figure, terms_table
 from analysis.steps.parts.design import Term, design_of, term_variables, variable_term
@@ -111,10 +112,3 @@ def gain_words(name: str, covariates: Sequence[str], p: float, evidence: str = "
         return f"{name} {verdict} survival: {evidence}."
     verdict = "adds prognostic information to" if p < 0.05 else "shows no added value over"
     return f"{name} {verdict} {others} in this cohort: {evidence}."
-
-
-def and_words(names: Sequence[str]) -> str:
-    """For a sentence: "age, grade and idh"."""
-    if len(names) > 6:
-        return listed(names, 5)
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

@@ -8,7 +8,8 @@ import pandas as pd
 
 from analysis.data.cohort import Cohort
 from analysis.data.variable import Variable
-from analysis.results.tables import Column, Table, number_text
+from analysis.results.tables import Column, Table
+from analysis.results.wording import number_text
 from analysis.stats.contingency import Association, rank_test, table_test
 from analysis.work import Progress
 

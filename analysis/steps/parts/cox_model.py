@@ -10,7 +10,8 @@ import pandas as pd
 from analysis.data.survival import Survival
 from analysis.errors import InputError, listed
 from analysis.results.figures import Axis, Figure, ForestPlot, ForestRow
-from analysis.results.tables import Column, Table, interval_words, number_text, p_text, p_words
+from analysis.results.tables import Column, Table
+from analysis.results.wording import interval_words, number_text, p_text, p_words
 from analysis.stats.concordance import harrell_c
 from analysis.stats.cox import CoxFit, fit_cox, hazard_ratios
 from analysis.stats.cox_likelihood import Ties

@@ -7,7 +7,8 @@ import pandas as pd
 
 from analysis.errors import listed
 from analysis.results.figures import Figure
-from analysis.results.tables import Column, Table, p_words
+from analysis.results.tables import Column, Table
+from analysis.results.wording import p_words
 from analysis.steps.parts.comparison import TEST_NAMES, Comparison
 from analysis.steps.parts.gene_tables import volcano_figure
 from analysis.steps.parts.p_histogram import p_histogram

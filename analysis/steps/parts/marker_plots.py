@@ -8,7 +8,8 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from analysis.results.figures import Axis, Bars, Distribution, Figure, Plot, Points, Rule
-from analysis.results.tables import Column, Table, number_text, p_words
+from analysis.results.tables import Column, Table
+from analysis.results.wording import number_text, p_words
 from analysis.stats.bootstrap import Bootstrap, bootstrap
 from analysis.stats.roc import RankedScores
 from analysis.stats.two_groups import GroupComparison, Test, compare_groups

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.results.figures import GREY, Axis, Figure, Line, Plot, Points, Rule
-from analysis.results.tables import Column, Table, p_words
+from analysis.results.tables import Column, Table
+from analysis.results.wording import and_words, p_words
 from analysis.stats.cox_diagnostics import proportional_hazards_test, schoenfeld
-from analysis.steps.parts.added_value import and_words
 from analysis.steps.parts.cox_model import CoxModel
 
 _MOST_PLOTS = 12

@@ -10,11 +10,12 @@ from analysis.data.variable import Variable
 from analysis.errors import InputError
 from analysis.models.folds import Fold, make_folds
 from analysis.results.figures import Figure
-from analysis.results.tables import Table, p_words
+from analysis.results.tables import Table
+from analysis.results.wording import p_words, quoted_words
 from analysis.stats.inference import ChiSquare
 from analysis.stats.logrank import logrank
 from analysis.steps.frame.context import Context
-from analysis.steps.parts.added_value import added_value, and_words
+from analysis.steps.parts.added_value import added_value
 from analysis.steps.parts.chain_permutation import chain_p
 from analysis.steps.parts.subtypes import FusionOptions, Subtypes, find_subtypes, held_out_patients
 from analysis.steps.parts.survival_curves import GroupCurves, tests_table
@@ -128,7 +129,7 @@ def _permuted(
             return np.nan
 
     result = chain_p(context, cohort, naive_p, options.shuffles)
-    steps = and_words([f"'{step_id}'" for step_id in context.reused(cohort)])
+    steps = quoted_words(context.reused(cohort))
     how = (
         f"shuffling the outcomes {result.shuffles:,} times and redoing {steps}, the fusion and "
         "the clustering each time"

@@ -9,7 +9,8 @@ import pandas as pd
 from analysis.data.survival import Survival
 from analysis.data.variable import Variable
 from analysis.results.figures import Axis, Figure, Line, SurvivalCurve, SurvivalPlot
-from analysis.results.tables import Column, Table, number_text, p_words
+from analysis.results.tables import Column, Table
+from analysis.results.wording import number_text, p_words
 from analysis.stats.inference import ChiSquare
 from analysis.stats.kaplan_meier import KaplanMeier, kaplan_meier
 from analysis.stats.logrank import LogRank, logrank

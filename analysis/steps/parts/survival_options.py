@@ -12,7 +12,7 @@ from analysis.data.survival import Survival
 from analysis.data.variable import Variable
 from analysis.errors import InputError, listed
 from analysis.options import option
-from analysis.results.tables import number_text
+from analysis.results.wording import number_text
 from analysis.steps.frame.context import Context
 
 STRATA = option(

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.results.figures import Axis, Figure, Line, Mark, Plot, Points, Rule
-from analysis.results.tables import Column, Table, interval_words
+from analysis.results.tables import Column, Table
+from analysis.results.wording import interval_words
 from analysis.stats.classification import Confusion, classification, predictive_values
 from analysis.stats.intervals import Interval
 from analysis.stats.roc import Auc, roc_curve

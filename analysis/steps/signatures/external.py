@@ -17,13 +17,13 @@ from analysis.models.resampling import c_metric, cross_validate
 from analysis.models.scoring import Scores
 from analysis.models.signature import ClinicalInput, Signature
 from analysis.results.figures import Figure
-from analysis.results.tables import p_words
+from analysis.results.wording import and_words, p_words
 from analysis.stats.concordance import harrell_c, uno_c
 from analysis.stats.cox import fit_cox, hazard_ratios
 from analysis.stats.inference import Estimate
 from analysis.stats.intervals import Interval
 from analysis.stats.logrank import logrank
-from analysis.steps.parts.added_value import added_value, and_words
+from analysis.steps.parts.added_value import added_value
 from analysis.steps.parts.pieces import Pieces
 from analysis.steps.parts.survival_curves import tests_table
 from analysis.steps.parts.survival_options import chosen_times

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.results.tables import Column, Table, interval_words, p_words
+from analysis.results.tables import Column, Table
+from analysis.results.wording import and_words, interval_words, p_words, signed_text
 from analysis.stats.inference import Estimate
 from analysis.stats.intervals import Interval
 from analysis.stats.roc import auc_limits
-from analysis.steps.parts.added_value import and_words
 from analysis.steps.parts.two_classes import METRIC_WORDING, metric_row
 
 Row = dict[str, Any]
@@ -68,7 +68,7 @@ def gain_words(rows: Sequence[Row], metric: str, covariates: Sequence[str]) -> s
         return "No clinical variables were named, so what it adds to them is not known."
     gain, alone = named[f"{metric}_gain"], named[f"{metric}_clinical"]
     proven = gain["low"] > 0 and named[metric]["low"] > 0.5
-    difference = f"{gain['estimate']:+.3f}".replace("-", "−")
+    difference = signed_text(gain["estimate"])
     verdict = "does better than" if proven else "shows no clear gain over"
     verdict = "does worse than" if gain["high"] < 0 else verdict
     return (

@@ -13,7 +13,8 @@ from analysis.data.layer import Layer
 from analysis.models.learners.screens import usable
 from analysis.models.learners.training import filled
 from analysis.results.figures import GREY, Axis, Bars, Figure, Plot, Rule
-from analysis.results.tables import Column, Table, p_words
+from analysis.results.tables import Column, Table
+from analysis.results.wording import p_words
 from analysis.stats.eigengenes import fit_eigengene
 from analysis.steps.parts.pieces import Pieces
 from analysis.work import Progress, derive_seed, spread

@@ -23,7 +23,8 @@ from analysis.results.figures import (
     Plot,
     Rule,
 )
-from analysis.results.tables import Column, Table, number_text, p_text
+from analysis.results.tables import Column, Table
+from analysis.results.wording import number_text, p_text
 from analysis.stats.forest import permutation_importance
 from analysis.steps.parts.pieces import Pieces
 from analysis.steps.signatures.options import BuildOptions
