@@ -9,7 +9,7 @@ from analysis.results.result import GeneList, Result
 from analysis.results.wording import and_words, quoted_words
 from analysis.steps.frame.analysis import Analysis
 from analysis.steps.frame.context import Context
-from analysis.steps.parts.pieces import Pieces
+from analysis.steps.parts.result_part import ResultPart
 from analysis.steps.signatures.lock import Locked, lock, patients_words, written_out
 from analysis.steps.signatures.material import training
 from analysis.steps.signatures.options import BuildOptions
@@ -56,7 +56,7 @@ def run(context: Context, options: Options) -> Result:
     shown = view(
         learnt, Shown(options, inputs, selected, context.seed, progress.part(1 / total, 4 / total))
     )
-    judged = Pieces(
+    judged = ResultPart(
         f"There is no cross-validated figure: {obstacle} Validate it on other patients."
     )
     if not obstacle:
@@ -68,20 +68,16 @@ def run(context: Context, options: Options) -> Result:
         record = f"Internal, on the training patients. {headline}."
         signature = signature.changed(validations=[record])
     source = _source_words(context, options, data)
-    opening = Pieces(
-        shown.words or _built_words(learnt, inputs),
+    opening = ResultPart(
+        shown.finding or _built_words(learnt, inputs),
         f"The signature was built on {patients_words(data)}.{source}",
     )
-    rest = Pieces("", "", (written_out(signature), *shown.tables), shown.figures, shown.notes)
-    whole = Pieces.joined([opening, Pieces(methods=shown.methods), judged, rest])
-    return Result(
-        whole.words,
-        whole.methods,
-        whole.tables,
-        whole.figures,
-        (*learnt.notes, *whole.notes, *_cautions(context, options, data)),
-        _REFERENCES[options.method],
-        Locked(signature, _gene_lists(learnt)).apply(context.everyone),
+    rest = ResultPart("", "", (written_out(signature), *shown.tables), shown.figures, shown.notes)
+    whole = ResultPart.joined([opening, ResultPart(methods=shown.methods), judged, rest])
+    return whole.as_result(
+        notes=(*learnt.notes, *whole.notes, *_cautions(context, options, data)),
+        references=_REFERENCES[options.method],
+        outputs=Locked(signature, _gene_lists(learnt)).apply(context.everyone),
         remark=(8, 11) if obstacle else (8, 11, 15, 18),
     )
 
@@ -93,9 +89,9 @@ def _judged(
     learnt: Learnt,
     found: Trial,
     progress: Progress,
-) -> tuple[Pieces, str]:
+) -> tuple[ResultPart, str]:
     figures, headline = performance(options, data, learnt, found, progress)
-    curves = Pieces()
+    curves = ResultPart()
     if data.endpoint and (learnt.features or options.covariates_inside):
         curves = risk_groups(context, options, data, found, progress)
     redone = replayed_steps(context, options)
@@ -119,8 +115,8 @@ def _judged(
         notes.append(f"An earlier step failed in {len(failures):,} of the folds. {failures[0]}")
     if unscored := found.models[SIGNATURE].unscored:
         notes.append(f"{unscored:,} held-out scores were undefined, and counted as average.")
-    scheme = Pieces(methods=methods, notes=tuple(notes))
-    return Pieces.joined([scheme, figures, curves, selection(learnt, found.details)]), headline
+    scheme = ResultPart(methods=methods, notes=tuple(notes))
+    return ResultPart.joined([scheme, figures, curves, selection(learnt, found.details)]), headline
 
 
 def _obstacle(context: Context, options: Options, data: Training) -> str:

@@ -19,7 +19,7 @@ from analysis.steps.frame.context import Context
 from analysis.steps.omics import comparison, comparison_views, held_out, variance
 from analysis.steps.omics.comparison import Judged
 from analysis.steps.omics.material import REFERENCES, Material, OmicOptions, Terms
-from analysis.steps.parts.pieces import Pieces
+from analysis.steps.parts.result_part import ResultPart
 from analysis.work import Progress, derive_seed
 
 _WORDING = {"c_index": "Harrell's C", "auc": "Mean monthly AUC"}
@@ -69,17 +69,14 @@ def run(context: Context, options: Options) -> Result:
             ends[at], ends[at + 1], f"Model {at + 1} of {len(names)}: {name}"
         )
         trials[terms] = _trial(material, terms, name, folds, options.iterations, months, part)
-    whole = Pieces.joined(
+    whole = ResultPart.joined(
         [_gains(material, trials, folds), _monthly(material, trials, months), _variances(trials)]
     )
-    return Result(
-        finding=whole.words,
+    return whole.as_result(
         methods=f"{material.methods()} {len(names)} models of these terms were compared on the "
         f"same patients and the same {folds.words}, stratified by event, with "
         f"{options.iterations:,} Gibbs sweeps after {FOLD_BURN_IN} of burn-in for each fold. "
         f"{held_out.METHODS} {whole.methods}",
-        tables=whole.tables,
-        figures=whole.figures,
         notes=(*material.notes(), *whole.notes),
         references=(*REFERENCES, "harrell-1982", "blanche-2013"),
         remark=(16, 17, 18),
@@ -114,7 +111,7 @@ def _judged(trials: Mapping[Terms, _Trial]) -> dict[str, Judged]:
     return {trial.name: trial.judged for terms, trial in trials.items() if terms != Terms()}
 
 
-def _gains(material: Material, trials: Mapping[Terms, _Trial], folds: Folds) -> Pieces:
+def _gains(material: Material, trials: Mapping[Terms, _Trial], folds: Folds) -> ResultPart:
     clinical = material.everything.clinical
     baseline = trials[Terms(clinical)]
     added = {t: trial for t, trial in trials.items() if t.clinical == clinical and t.layers}
@@ -125,8 +122,8 @@ def _gains(material: Material, trials: Mapping[Terms, _Trial], folds: Folds) -> 
     columns = {"estimate": Column("Gain"), "p_holm": Column("Holm p", "p")}
     subjects = ["all layers together" if t.layers[1:] else t.layers[0] for t in added]
     c = baseline.judged.metrics["c_index"].value
-    return Pieces(
-        words=_finding(gains[gains["metric"] == "c_index"], subjects, f"{over} (C {c:.3f})"),
+    return ResultPart(
+        finding=_finding(gains[gains["metric"] == "c_index"], subjects, f"{over} (C {c:.3f})"),
         methods="A gain was a higher held-out Harrell's C than the clinical model's, at p < 0.05 "
         "after Holm's correction over the models that add layers.",
         tables=(
@@ -152,9 +149,11 @@ def _finding(gains: pd.DataFrame, subjects: list[str], baseline: str) -> str:
     return f"On held-out patients, {and_words(shown)} improved on {baseline}. {detail}{rest}"
 
 
-def _monthly(material: Material, trials: Mapping[Terms, _Trial], months: np.ndarray) -> Pieces:
+def _monthly(material: Material, trials: Mapping[Terms, _Trial], months: np.ndarray) -> ResultPart:
     if not len(months):
-        return Pieces(notes=("No whole month has enough events before it and patients after it.",))
+        return ResultPart(
+            notes=("No whole month has enough events before it and patients after it.",)
+        )
     models, clinical = _judged(trials), material.everything.clinical
     # Layers come first in both panels, so that each keeps its colour.
     layers_first = sorted(trials, key=lambda terms: not terms.layers)
@@ -171,7 +170,7 @@ def _monthly(material: Material, trials: Mapping[Terms, _Trial], months: np.ndar
         columns = {name: Column(f"Share of {name} won", "percent") for name in wins.columns[2:]}
         tables.append(Table("wins", "Wins by mean AUC", wins, columns, printed=False))
         figures.append(comparison_views.wins_figure(wins))
-    return Pieces(
+    return ResultPart(
         methods=f"The AUC was taken at {len(months)} months from {months[0]} to {months[-1]}, with "
         "censoring weights and a shorter predicted time always counting as a higher risk.",
         tables=tuple(tables),
@@ -179,12 +178,12 @@ def _monthly(material: Material, trials: Mapping[Terms, _Trial], months: np.ndar
     )
 
 
-def _variances(trials: Mapping[Terms, _Trial]) -> Pieces:
+def _variances(trials: Mapping[Terms, _Trial]) -> ResultPart:
     fits = pd.DataFrame({"model": trial.name, **trial.fit} for trial in trials.values())
     frame = pd.concat(trial.variances.assign(model=trial.name) for trial in trials.values())
     frame = frame[["model", "term", "mean", "sd", "low", "high", "share", "prior_share"]]
     note = "Lower is better, but a layer of noise can lower it too. Held-out gain decides."
-    return Pieces(
+    return ResultPart(
         methods="Variances and the DIC, which counts censored patients in both of its terms, are "
         "from fits to all patients, run until the Monte Carlo error was under 1% of each variance.",
         tables=(

@@ -24,7 +24,7 @@ from analysis.steps.parts.gene_sets import (
     set_words,
 )
 from analysis.steps.parts.gene_tables import directions, source_step, tested_genes
-from analysis.steps.parts.pieces import Pieces
+from analysis.steps.parts.result_part import ResultPart
 from analysis.steps.parts.set_ranks import RANK_COLUMNS, SetRanks
 
 _SHOWN_SETS = 15
@@ -67,18 +67,14 @@ def run(context: Context, options: Options) -> Result:
         )
     if sets.untested:
         context.notes.append(f"Too few measured genes, or all of them: {listed(sets.untested)}.")
-    pieces = [_ranked(context, source, layer, sets, tested), _listed(context, options, layer, sets)]
-    whole = Pieces.joined(pieces)
+    ranked = _ranked(context, source, layer, sets, tested)
+    whole = ResultPart.joined([ranked, _listed(context, options, layer, sets)])
     names = and_words([one.label for one in collections])
     built_in = any(one.built_in and one.label != "Cytoband" for one in collections)
-    return Result(
-        finding=whole.words,
+    return whole.as_result(
         methods=f"{len(sets.members):,} gene sets ({names}{'; MSigDB 7.5.1' * built_in}) were "
         f"tested against the {len(background.keys):,} genes that could have been found. "
         f"{whole.methods} The q-values are Benjamini and Hochberg's, over all the sets.",
-        tables=whole.tables,
-        figures=whole.figures,
-        notes=whole.notes,
         references=("benjamini-hochberg-1995", *(["liberzon-2011"] if built_in else [])),
     )
 
@@ -112,7 +108,7 @@ def _collections(context: Context, options: Options) -> list[GeneSets]:
 
 def _ranked(
     context: Context, source: GeneList, layer: Layer, sets: MeasuredSets, tested: np.ndarray
-) -> Pieces:
+) -> ResultPart:
     """Only for a whole screen: every gene that was tested needs its statistic."""
     table, signs = source.statistics, directions(source.statistics)
     if (
@@ -121,7 +117,7 @@ def _ranked(
         or "p" not in table
         or table["p"].notna().sum() != len(tested)
     ):
-        return Pieces()
+        return ResultPart()
     positions = layer.features.find(list(table["gene"]))
     p, sign = np.ones(len(layer.names)), np.zeros(len(layer.names))
     found = (positions >= 0) & table["p"].notna().to_numpy()
@@ -135,7 +131,7 @@ def _ranked(
         "geneSetTest; it is far too small, and is there only to compare with papers."
     )
     shown = ["set", "size", "direction", "auc", "p", "q", "p_independent"]
-    return Pieces(
+    return ResultPart(
         _words(ranks.table, "are shifted in the ranking of all genes"),
         "For the ranking, each gene's p-value became a signed z-score (the mean over its probes). "
         "A set's p is the larger of two: a rank-sum test against the other genes, and a test of "
@@ -146,12 +142,12 @@ def _ranked(
     )
 
 
-def _listed(context: Context, options: Options, layer: Layer, sets: MeasuredSets) -> Pieces:
+def _listed(context: Context, options: Options, layer: Layer, sets: MeasuredSets) -> ResultPart:
     names = context.genes(options.genes).top(options.top)
     positions = layer.features.find(names)
     count = sets.background.marked(positions).sum()
     if not count:
-        return Pieces("The list has no measured gene, so no set can be over-represented in it.")
+        return ResultPart("The list has no measured gene, so no set can be over-represented in it.")
     table = sets.over_represented(positions)
     words = _words(table, f"are over-represented in the list of {count:,} genes")
     if _mostly_chance(context.genes(options.genes), names):
@@ -166,7 +162,7 @@ def _listed(context: Context, options: Options, layer: Layer, sets: MeasuredSets
         notes.append("Genes with many probes reach a list more easily, which favours their sets.")
     note = "This test takes genes to be independent, so p is too small where they vary together."
     shown = ["set", "size", "overlap", "expected", "fold_enrichment", "p", "q"]
-    return Pieces(
+    return ResultPart(
         words,
         "Over-representation in the list was tested with the one-sided hypergeometric test.",
         _tables("over_representation", "in the list", table, shown, SET_COLUMNS, note),

@@ -29,7 +29,7 @@ from analysis.steps.parts.heat_map import strip_of, z_score_map, z_scores
 from analysis.steps.parts.marker_context import beside_clinical, in_all_patients, usual_covariates
 from analysis.steps.parts.marker_plots import MarkerInGroups
 from analysis.steps.parts.marker_reading import Direction, Reading, signature_behind
-from analysis.steps.parts.pieces import Pieces
+from analysis.steps.parts.result_part import ResultPart
 
 _MOST_GENES = 100
 
@@ -84,12 +84,12 @@ def run(context: Context, options: Options) -> Result:
     )
     curves, versus = _curves(options, groups, reading.sign * values)
     followed = _followed(context, options, groups)
-    rest = _the_rest(context, options, groups, reading, followed)
+    wider = _in_context(context, options, groups, reading, followed)
     title = f"{options.marker} between {groups.words}"
     note = f"Cases ({groups.case}) are expected to score {reading.direction}."
     return Result(
-        finding=f"{_finding(marker, area, counts)} {rest.words}".strip(),
-        methods=f"{_methods(options, groups, reading)} {rest.methods}".strip(),
+        finding=f"{_finding(marker, area, counts)} {wider.finding}".strip(),
+        methods=f"{_methods(options, groups, reading)} {wider.methods}".strip(),
         tables=(
             two_classes.performance_table(area, counts, title, options.prevalence, note),
             *([two_classes.confusion_table(counts, groups.case, groups.control)] if counts else []),
@@ -97,16 +97,16 @@ def run(context: Context, options: Options) -> Result:
             marker.summary_table(),
             marker.test_table(),
             marker.bootstrap_table(draws, options.bootstrap_level),
-            *rest.tables,
+            *wider.tables,
             calls,
         ),
         figures=(
             two_classes.roc_figure(curves, groups.is_case, counts, two_classes.auc_words(area)),
             *marker.figures(),
             *_heat_map(context, options, marker, signature),
-            *rest.figures,
+            *wider.figures,
         ),
-        notes=(*_cautions(groups, area, counts), *rest.notes),
+        notes=(*_cautions(groups, area, counts), *wider.notes),
         references=("delong-1988",),
         marker=_explorable(options, marker, followed),
         remark=(15, 16, 17) if followed else (),
@@ -147,25 +147,27 @@ def _followed(context: Context, options: Options, groups: Comparison) -> Cohort 
         return None
 
 
-def _the_rest(
+def _in_context(
     context: Context,
     options: Options,
     groups: Comparison,
     reading: Reading,
     followed: Cohort | None,
-) -> Pieces:
+) -> ResultPart:
     for name in term_variables(options.covariates):
         context.cohort.variable(name)  # A mistyped name is an error; a model that fails, a note.
     covariates = options.covariates or usual_covariates(context.cohort)
     covariates = [name for name in covariates if name != options.marker]
-    pieces = []
+    parts = []
     if not covariates:
-        pieces.append(Pieces(notes=("No clinical variables are named, so nothing is adjusted.",)))
+        parts.append(
+            ResultPart(notes=("No clinical variables are named, so nothing is adjusted.",))
+        )
     if options.group and (others := [name for name in covariates if name != options.group]):
-        pieces.append(beside_clinical(groups, options.marker, others))
+        parts.append(beside_clinical(groups, options.marker, others))
     if followed:
         classes = reading.classes_or_halves(followed)
-        pieces.append(
+        parts.append(
             in_all_patients(
                 followed,
                 options.endpoint,
@@ -176,7 +178,7 @@ def _the_rest(
                 covariates,
             )
         )
-    return Pieces.joined(pieces)
+    return ResultPart.joined(parts)
 
 
 def _heat_map(

@@ -10,7 +10,6 @@ from analysis.data.variable import Variable
 from analysis.errors import InputError
 from analysis.options import GroupRef, Ref, Time, VariableRef, option
 from analysis.results.result import Result
-from analysis.results.tables import Table
 from analysis.results.wording import number_text, p_words, quoted_words
 from analysis.stats.inference import ChiSquare
 from analysis.stats.kaplan_meier import median_follow_up
@@ -26,6 +25,7 @@ from analysis.steps.parts.curve_readings import (
     restricted_mean_table,
 )
 from analysis.steps.parts.design import Design, strata_of, variable_term
+from analysis.steps.parts.result_part import ResultPart
 from analysis.steps.parts.survival_curves import GroupCurves, tests_table
 
 GroupLevel = Annotated[str, Ref("level", "group")]
@@ -65,16 +65,11 @@ class Options(SurvivalOptions):
     )
 
 
-@dataclass(frozen=True)
-class _Comparison:
+@dataclass(frozen=True, eq=False)
+class _Comparison(ResultPart):
     """How the groups differ: by default, not at all, as there is only one."""
 
-    finding: str = ""
-    methods: str = ""
     annotation: str = ""
-    tables: tuple[Table, ...] = ()
-    notes: tuple[str, ...] = ()
-    references: tuple[str, ...] = ()
     reference_group: int | None = None
 
 
@@ -137,15 +132,15 @@ def _plain_comparison(
         notes = [f"There are no hazard ratios. {error}"]
     name = "log-rank" if strata is None else "stratified log-rank"
     return _Comparison(
-        _verdict(group.name, p, name) + _sparse_words(curves, p),
-        f" Groups were compared by the log-rank test{shared.strata_words(options.strata)}"
+        finding=_verdict(group.name, p, name) + _sparse_words(curves, p),
+        methods=f" Groups were compared by the log-rank test{shared.strata_words(options.strata)}"
         + (", and in pairs with Holm's correction" if several else "")
         + "; hazard ratios are from a Cox model.",
-        f"{name.capitalize()} {p_words(p)}",
-        tuple(tables),
-        tuple(notes),
-        ("mantel-1966",),
-        curves.labels.index(term.reference),
+        tables=tuple(tables),
+        notes=tuple(notes),
+        references=("mantel-1966",),
+        annotation=f"{name.capitalize()} {p_words(p)}",
+        reference_group=curves.labels.index(term.reference),
     )
 
 
@@ -165,18 +160,21 @@ def _corrected_comparison(
             "allow for that. Compare the groups in other patients."
         )
         table = tests_table({"logrank": test}, "Log-rank test", finding, [np.nan])
-        return _Comparison(finding, "", "Chosen on these patients: no p", (table,), (caution,))
+        return _Comparison(
+            finding, tables=(table,), notes=(caution,), annotation="Chosen on these patients: no p"
+        )
     strata = strata_of(cohort, options.strata)
     permutation = chain_p(context, cohort, lambda c: _test(c, options).p, options.shuffles, strata)
     how = f"shuffling the outcomes {permutation.shuffles:,} times and redoing {steps} each time"
+    table = tests_table({"logrank": test}, "Log-rank test", f"p is from {how}.", [permutation.p])
     return _Comparison(
-        _verdict(curves.name, permutation.p, "permutation"),
-        f" The p-value of the log-rank statistic{shared.strata_words(options.strata)} comes from "
+        finding=_verdict(curves.name, permutation.p, "permutation"),
+        methods=f" The p-value of the log-rank statistic{shared.strata_words(options.strata)} comes from "
         f"{how}.",
-        f"Permutation {p_words(permutation.p)}",
-        (tests_table({"logrank": test}, "Log-rank test", f"p is from {how}.", [permutation.p]),),
-        (caution, *_floor_notes(permutation.p, options.shuffles)),
-        ("mantel-1966", "besag-clifford-1991"),
+        tables=(table,),
+        notes=(caution, *_floor_notes(permutation.p, options.shuffles)),
+        references=("mantel-1966", "besag-clifford-1991"),
+        annotation=f"Permutation {p_words(permutation.p)}",
     )
 
 

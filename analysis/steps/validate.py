@@ -24,7 +24,7 @@ from analysis.steps.parts.added_value import added_value
 from analysis.steps.parts.comparison import ComparisonOptions, comparison_of
 from analysis.steps.parts.cox_model import require_events
 from analysis.steps.parts.marker_context import beside_clinical, usual_covariates
-from analysis.steps.parts.pieces import Pieces
+from analysis.steps.parts.result_part import ResultPart
 from analysis.steps.score import Scorer
 from analysis.steps.signatures import outside
 from analysis.steps.signatures.external import External
@@ -63,7 +63,7 @@ class Options(ComparisonOptions, _Signature):
 
 @dataclass(frozen=True, eq=False)
 class _Tested:
-    pieces: Pieces
+    part: ResultPart
     headline: str  # In whom, and how well.
     scores: Scores
     label: str = ""  # Of the metric on which random sets compete,
@@ -101,25 +101,19 @@ def run(context: Context, options: Options) -> Result:
     overlap = (
         f"{seen.sum():,} samples whose patients trained it were left out." if seen.any() else ""
     )
-    opening = Pieces(
+    opening = ResultPart(
         f"{tested.headline}. {overlap}".strip(),
         f"The signature {signature.name} (SHA-256 {signature.hash[:12]}) was applied to the cohort "
         f"'{context.cohort.name}' with no refit and no new cut-off.",
     )
-    whole = Pieces.joined(
-        [opening, tested.pieces, _random(context, options, signature, tested), checks]
+    whole = ResultPart.joined(
+        [opening, tested.part, _random(context, options, signature, tested), checks]
     )
     recorded = signature.changed(validations=[*signature.validations, f"{tested.headline}."])
-    return Result(
-        whole.words,
-        whole.methods,
-        whole.tables,
-        whole.figures,
-        whole.notes,
-        ("venet-2011",)
-        if by_class
-        else ("harrell-1982", "blanche-2013", "vickers-2008", "venet-2011"),
-        Outputs(signature=recorded.data()),
+    references = () if by_class else ("harrell-1982", "blanche-2013", "vickers-2008")
+    return whole.as_result(
+        references=(*references, "venet-2011"),
+        outputs=Outputs(signature=recorded.data()),
         remark=(15, 16, 17, 18),
     )
 
@@ -168,15 +162,15 @@ def _survival(
     within = " within groups" if grouping else ""
     headline = f"{patients}, Harrell's C{within} is {row_words(rows[0])}"
     predicts = any(at.predicted() for at in usable)
-    main = Pieces(
+    main = ResultPart(
         "" if rows[0]["low"] > 0.5 else "It is not shown to beat chance.",
         f"Time-dependent AUCs{' and Brier scores' * predicts} were weighted for censoring.",
         (metrics_table(rows, "Performance of the locked signature", survival.unit),),
         notes=tuple(notes),
     )
-    pieces = Pieces.joined([main, test.curves(), added, horizon_views(usable)])
+    part = ResultPart.joined([main, test.curves(), added, horizon_views(usable)])
     return _Tested(
-        pieces, headline, scores, "C", lambda s: test.c_index(s).value, rows[0]["estimate"]
+        part, headline, scores, "C", lambda s: test.c_index(s).value, rows[0]["estimate"]
     )
 
 
@@ -189,9 +183,8 @@ def _subtypes(test: External, covariates: list[str], patients: str) -> _Tested:
     added = added_value(
         test.cohort, test.survival.name, Variable("The subtype", values), covariates
     )
-    gain = Pieces(added.words, "", added.tables, added.figures, added.notes)
-    headline = f"{patients}, t{curves.words[1:-1]}"
-    return _Tested(Pieces.joined([replace(curves, words=""), gain]), headline, test.scores)
+    headline = f"{patients}, t{curves.finding[1:-1]}"
+    return _Tested(ResultPart.joined([replace(curves, finding=""), added]), headline, test.scores)
 
 
 def _classes(
@@ -207,7 +200,7 @@ def _classes(
     levels = Scorer(signature, layers).levels(scores)
     if signature.classes and known.any():
         counts = Confusion.of(scores.label[known] == levels[sign > 0], case[known])
-    main = Pieces(
+    main = ResultPart(
         methods=f"{groups.definition} The AUC has DeLong's interval. {two_classes.CALL_METHODS}",
         tables=(
             two_classes.performance_table(area, counts, "Performance of the locked signature"),
@@ -215,7 +208,7 @@ def _classes(
         ),
         figures=(two_classes.roc_figure({signature.name: sign * scores.score}, case, counts),),
     )
-    added = Pieces()
+    added = ResultPart()
     if names := [item.name for item in clinical_inputs(cohort, options.covariates, options.group)]:
         table = cohort.clinical.assign(**{"The score": scores.score})
         added = beside_clinical(
@@ -225,13 +218,15 @@ def _classes(
         f"Between {groups.words} of the cohort '{cohort.name}', the AUC is "
         f"{interval_words(area.estimate, area.low, area.high)}"
     )
-    pieces = Pieces.joined([main, added])
-    return _Tested(pieces, headline, scores, "AUC", lambda s: auc(s, case), area.estimate)
+    part = ResultPart.joined([main, added])
+    return _Tested(part, headline, scores, "AUC", lambda s: auc(s, case), area.estimate)
 
 
-def _random(context: Context, options: Options, signature: Signature, tested: _Tested) -> Pieces:
+def _random(
+    context: Context, options: Options, signature: Signature, tested: _Tested
+) -> ResultPart:
     if not options.random_sets or not tested.metric or np.isnan(tested.observed):
-        return Pieces()
+        return ResultPart()
     return among_random_sets(
         tested.scores.inputs[0].layer,
         len(outside.genes_read(signature)[0]),

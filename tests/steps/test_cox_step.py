@@ -82,9 +82,10 @@ def test_added_value_uses_one_set_of_patients():
     age = np.where(np.arange(70) < 5, np.nan, DATA.age)
     cohort = make_cohort(None, *OUTCOME, **COLUMNS | {"age": age})
     gain = added_value(cohort, None, cohort.variable("x"), ["age", "arm"])
-    assert_matches(gain.test.p, run_one(cohort, "cox", terms=TERMS).table("added_value")["p"][1])
+    whole = run_one(cohort, "cox", terms=TERMS).table("added_value")
+    assert_matches(gain.tables[1].frame["p"][1], whole["p"][1])
     assert gain.tables[1].frame["n"].tolist() == [65, 65]
-    assert "adds prognostic information to age and arm" in gain.words
+    assert "adds prognostic information to age and arm" in gain.finding
     few = cohort.take(np.arange(8))
     assert (
         "could not be adjusted"

@@ -1,7 +1,6 @@
 """What a score or a grouping adds to the Cox model of the clinical variables alone."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,12 +8,11 @@ import pandas as pd
 from analysis.data.cohort import Cohort
 from analysis.data.variable import Variable
 from analysis.errors import InputError, listed
-from analysis.results.figures import Figure
 from analysis.results.tables import Column, Table
 from analysis.results.wording import and_words, p_words
-from analysis.stats.inference import ChiSquare
 from analysis.steps.parts.cox_model import CoxModel, estimate_words, forest_figure, terms_table
 from analysis.steps.parts.design import Term, design_of, term_variables, variable_term
+from analysis.steps.parts.result_part import ResultPart
 
 _COMPARISON_COLUMNS = {
     "coefficients": Column("Coefficients", "count"),
@@ -24,28 +22,18 @@ _COMPARISON_COLUMNS = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class AddedValue:
-    """Pieces for a Result. Where the models cannot be fitted, there is only a note."""
-
-    test: ChiSquare
-    words: str = ""
-    tables: tuple[Table, ...] = ()
-    figures: tuple[Figure, ...] = ()
-    notes: tuple[str, ...] = ()
-
-
 def added_value(
     cohort: Cohort,
     endpoint: str | None,
     score: Variable,
     covariates: Sequence[str],
     reference: Mapping[str, str] | None = None,
-) -> AddedValue:
+) -> ResultPart:
     """The likelihood-ratio test of `score` beside `covariates`, on the patients who have all.
 
     The cohort has one sample with follow-up for each patient, and `score` is aligned with it. The
-    p-values hold only if these patients' outcomes did not shape the score.
+    p-values hold only if these patients' outcomes did not shape the score. Where the models
+    cannot be fitted, there is only a note.
     """
     variables = [score, *map(cohort.variable, term_variables(covariates))]
     rows = np.logical_and.reduce([variable.present for variable in variables])
@@ -56,18 +44,20 @@ def added_value(
         clinical = design_of(cohort, covariates, reference)
         term = variable_term(Variable(score.name, score.values[rows]))
         model = CoxModel(clinical.only([*clinical.terms, term]), cohort.endpoint(endpoint))
-        test = model.gain_of([term])
+        finding = term_words(model, term)
     except InputError as error:
         note = f"{score.name} could not be adjusted for {listed(covariates)}. {error}"
-        return AddedValue(ChiSquare(np.nan, 0), notes=(note,))
+        return ResultPart(notes=(note,))
     title = f"{score.name} beside the clinical variables"
     lacking = f"The adjusted model leaves out {np.sum(~rows)} patients with a missing value."
-    return AddedValue(
-        test,
-        term_words(model, term),
-        (terms_table(model.design, model.estimates, "adjusted", title), gain_table(model, [term])),
-        (forest_figure(model.design, model.estimates, "adjusted", title),),
-        (*model.notes(), *([] if rows.all() else [lacking])),
+    return ResultPart(
+        finding=finding,
+        tables=(
+            terms_table(model.design, model.estimates, "adjusted", title),
+            gain_table(model, [term]),
+        ),
+        figures=(forest_figure(model.design, model.estimates, "adjusted", title),),
+        notes=(*model.notes(), *([] if rows.all() else [lacking])),
     )
 
 

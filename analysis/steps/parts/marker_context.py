@@ -20,7 +20,7 @@ from analysis.steps.parts.added_value import added_value
 from analysis.steps.parts.comparison import Comparison
 from analysis.steps.parts.cox_model import CoxModel
 from analysis.steps.parts.design import design_of, term_variables
-from analysis.steps.parts.pieces import Pieces
+from analysis.steps.parts.result_part import ResultPart
 from analysis.steps.parts.survival_curves import GroupCurves, tests_table
 
 _NO_DEVIANCE = 1e-3
@@ -63,11 +63,11 @@ def in_all_patients(
     classes: Variable,
     times: Sequence[float],
     covariates: Sequence[str],
-) -> Pieces:
+) -> ResultPart:
     """`cohort` has one sample with follow-up a patient; `classes` saw none of their outcomes."""
     survival, score = cohort.endpoint(endpoint), cohort.variable(marker)
     if not survival.event.any():
-        return Pieces(notes=("No patient had an event, so survival could not be analysed.",))
+        return ResultPart(notes=("No patient had an event, so survival could not be analysed.",))
     table = _accuracy(cohort, survival, score, sign, times or survival.horizons()[:3])
     c = table.frame.iloc[0]
     curves = GroupCurves.of(classes, survival)
@@ -84,10 +84,10 @@ def in_all_patients(
     )
     tables = table, curves.table(), tests_table({"logrank": logrank}, "Test of the survival curves")
     if not covariates:
-        return Pieces(words, f"{methods}.", tables, (curves.figure(),), tuple(curves.notes()))
+        return ResultPart(words, f"{methods}.", tables, (curves.figure(),), tuple(curves.notes()))
     gain = added_value(cohort, endpoint, score, covariates)
-    return Pieces(
-        f"{words} {gain.words}".strip(),
+    return ResultPart(
+        f"{words} {gain.finding}".strip(),
         f"{methods}, alone and adjusted for {and_words(covariates)}.",
         (*tables, *gain.tables),
         (curves.figure(), *gain.figures),
@@ -113,21 +113,21 @@ def _accuracy(
     return Table("all_patients", title, frame, wording=wording)
 
 
-def beside_clinical(groups: Comparison, marker: str, covariates: Sequence[str]) -> Pieces:
+def beside_clinical(groups: Comparison, marker: str, covariates: Sequence[str]) -> ResultPart:
     """Does the score help a logistic model of the clinical variables to tell the groups apart?"""
     names = and_words(covariates)
     try:
         cohort = groups.cohort.complete(term_variables(covariates))
         clinical = design_of(cohort, covariates).x
     except InputError as error:
-        return Pieces(notes=(f"{marker} could not be adjusted for {names}. {error}",))
+        return ResultPart(notes=(f"{marker} could not be adjusted for {names}. {error}",))
     case = groups.is_case[groups.cohort.samples.isin(cohort.samples)]
     if min(case.sum(), (~case).sum()) < clinical.shape[1] + 2:
-        return Pieces(notes=(f"Too few samples in a group to adjust {marker} for {names}.",))
+        return ResultPart(notes=(f"Too few samples in a group to adjust {marker} for {names}.",))
     score = cohort.variable(marker).numbers()
     base, full = (fit_logistic(x, case) for x in (clinical, np.column_stack([clinical, score])))
     if base.deviance < _NO_DEVIANCE:
-        return Pieces(f"These groups are told apart without error by {names} alone.")
+        return ResultPart(f"These groups are told apart without error by {names} alone.")
     gain = ChiSquare(max(base.deviance - full.deviance, 0.0), full.rank - base.rank)
     frame = pd.DataFrame(
         [
@@ -138,7 +138,7 @@ def beside_clinical(groups: Comparison, marker: str, covariates: Sequence[str]) 
     )
     verdict = "adds to" if gain.p < 0.05 else "shows no added value over"
     separated = "A logistic model separates some samples perfectly, so its p-value is only rough."
-    return Pieces(
+    return ResultPart(
         f"In telling these groups apart it {verdict} {names} (likelihood-ratio {p_words(gain.p)}).",
         f"Logistic models of the groups on {names}, with and without the score, were compared by "
         "the likelihood-ratio test.",

@@ -1,6 +1,6 @@
 """Whether subtypes differ in survival, judged so that no patient's outcome vouches for itself."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,13 +10,13 @@ from analysis.data.variable import Variable
 from analysis.errors import InputError
 from analysis.models.folds import Fold, make_folds
 from analysis.results.figures import Figure
-from analysis.results.tables import Table
 from analysis.results.wording import p_words, quoted_words
 from analysis.stats.inference import ChiSquare
 from analysis.stats.logrank import logrank
 from analysis.steps.frame.context import Context
 from analysis.steps.parts.added_value import added_value
 from analysis.steps.parts.chain_permutation import chain_p
+from analysis.steps.parts.result_part import ResultPart
 from analysis.steps.parts.subtypes import FusionOptions, Subtypes, find_subtypes, held_out_patients
 from analysis.steps.parts.survival_curves import GroupCurves, tests_table
 from analysis.work import spread
@@ -25,21 +25,9 @@ _FOLDS = 10
 _SMALLEST_TESTED = 5
 
 
-@dataclass(frozen=True, eq=False)
-class Judgement:
-    """Pieces for a Result."""
-
-    finding: str = ""
-    methods: str = ""
-    tables: tuple[Table, ...] = ()
-    figures: tuple[Figure, ...] = ()
-    notes: tuple[str, ...] = ()
-    references: tuple[str, ...] = ()
-
-
-def judge_survival(context: Context, options: FusionOptions, subtypes: Subtypes) -> Judgement:
+def judge_survival(context: Context, options: FusionOptions, subtypes: Subtypes) -> ResultPart:
     if options.endpoint is None and not context.everyone.endpoints:
-        return Judgement()
+        return ResultPart()
     if options.endpoint is not None:
         context.everyone.endpoint(options.endpoint)
     if options.staging is not None:
@@ -50,12 +38,12 @@ def judge_survival(context: Context, options: FusionOptions, subtypes: Subtypes)
         if np.isnan(test.p):
             raise InputError(f"It needs events, and two subtypes of {_SMALLEST_TESTED} patients.")
     except InputError as error:
-        return Judgement(notes=(f"Survival was not compared. {error}",))
+        return ResultPart(notes=(f"Survival was not compared. {error}",))
     context.events = int(cohort.endpoint(options.endpoint).event.sum())
     if not context.reused(cohort):
         return _plain(options, cohort, group, test)
     if context.by_hand(cohort):
-        return Judgement(
+        return ResultPart(
             "Survival is not compared: a person chose the features by these patients' outcomes, "
             "and no test can allow for that. Hold out other patients."
         )
@@ -92,11 +80,11 @@ def _test_words(group: Variable, p: float) -> str:
     return p_words(p) + (f", without groups of under {_SMALLEST_TESTED}" if small else "")
 
 
-def _plain(options: FusionOptions, cohort: Cohort, group: Variable, test: ChiSquare) -> Judgement:
+def _plain(options: FusionOptions, cohort: Cohort, group: Variable, test: ChiSquare) -> ResultPart:
     curves = GroupCurves.of(group, cohort.endpoint(options.endpoint))
     who = f"{len(cohort):,} {'held-out ' * bool(options.judge_on)}patients"
     words = f"log-rank {_test_words(group, test.p)}"
-    judgement = Judgement(
+    judgement = ResultPart(
         _verdict(who, test.p, words),
         f" Survival was compared by the log-rank test in {who}, whose outcomes had no part in "
         "finding the subtypes.",
@@ -110,7 +98,7 @@ def _plain(options: FusionOptions, cohort: Cohort, group: Variable, test: ChiSqu
     added = added_value(cohort, options.endpoint, group, [options.staging])
     return replace(
         judgement,
-        finding=f"{judgement.finding} {added.words}".strip(),
+        finding=f"{judgement.finding} {added.finding}".strip(),
         methods=f"{judgement.methods} A Cox model tested their gain over {options.staging}.",
         tables=(*judgement.tables, *added.tables),
         notes=(*judgement.notes, *added.notes),
@@ -119,7 +107,7 @@ def _plain(options: FusionOptions, cohort: Cohort, group: Variable, test: ChiSqu
 
 def _permuted(
     context: Context, options: FusionOptions, subtypes: Subtypes, cohort: Cohort, test: ChiSquare
-) -> Judgement:
+) -> ResultPart:
     def naive_p(redone: Context) -> float:
         if redone is context:
             return test.p
@@ -136,7 +124,7 @@ def _permuted(
     )
     words = f"permutation {p_words(result.p)}"
     figures, notes = _cross_validated(context, options, subtypes, cohort)
-    return Judgement(
+    return ResultPart(
         _verdict(f"{len(cohort):,} patients", result.p, words),
         f" These patients' outcomes chose the features, so the p-value of the log-rank statistic "
         f"comes from {how}.",

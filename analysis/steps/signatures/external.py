@@ -1,7 +1,7 @@
 """A locked signature against the survival of patients that it never saw."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ from analysis.stats.inference import Estimate
 from analysis.stats.intervals import Interval
 from analysis.stats.logrank import logrank
 from analysis.steps.parts.added_value import added_value
-from analysis.steps.parts.pieces import Pieces
+from analysis.steps.parts.result_part import ResultPart
 from analysis.steps.parts.survival_curves import tests_table
 from analysis.steps.parts.survival_options import chosen_times
 from analysis.steps.parts.two_classes import metric_row
@@ -127,11 +127,11 @@ class External:
             found.append(AtHorizon(name, at, survival.take(rows), *values))
         return found
 
-    def curves(self) -> Pieces:
+    def curves(self) -> ResultPart:
         """The classes were fixed before these outcomes were seen, so the plain test holds."""
         label, survival = self.scores.label, self.survival
         if not (known := label != "").any():
-            return Pieces()
+            return ResultPart()
         test = logrank(
             label[known], survival.time[known], survival.event[known], self.stratum[known]
         )
@@ -142,7 +142,7 @@ class External:
         name = "logrank_stratified" if len(self.strata) > 1 else "logrank"
         tested = f"; log-rank {p_words(test.test.p)}" if words else ""
         counts = and_words([f"{level} (n = {np.sum(label == level):,})" for level in self.levels])
-        return Pieces(
+        return ResultPart(
             f"The locked classes are {counts}{tested}.",
             "The locked classes were compared by the log-rank test.",
             (table, tests_table({name: test.test})),
@@ -151,10 +151,10 @@ class External:
 
     def beside_clinical(
         self, inputs: Sequence[ClinicalInput], seed: int, progress: Progress
-    ) -> tuple[list[Row], Pieces]:
+    ) -> tuple[list[Row], ResultPart]:
         """The clinical model is fitted here, so its C is cross-validated."""
         if not inputs or self.survival.event.sum() < _FOLDS:
-            return [], Pieces(
+            return [], ResultPart(
                 "It was not set beside clinical variables, so its added value is unknown."
             )
         clinical, survival = clinical_values(inputs, self.cohort)[0], self.survival
@@ -188,4 +188,4 @@ class External:
             f"Cox models of the clinical variables with and without the score were compared by a "
             f"likelihood-ratio test, and by their C in {folds.words}."
         )
-        return rows, Pieces(added.words, methods, added.tables, added.figures, added.notes)
+        return rows, replace(added, methods=methods)

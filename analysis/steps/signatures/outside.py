@@ -14,7 +14,7 @@ from analysis.models.scoring import Scores
 from analysis.models.signature import Signature
 from analysis.results.tables import Column, Table
 from analysis.steps.frame.context import Context
-from analysis.steps.parts.pieces import Pieces
+from analysis.steps.parts.result_part import ResultPart
 from analysis.steps.parts.survival_options import followed_from
 
 _GOOD_OUTCOMES = ("low", "long", "good", "favourable", "favorable")
@@ -66,7 +66,7 @@ def genes_read(signature: Signature) -> list[list[str]]:
     ]
 
 
-def coverage(signature: Signature, scores: Scores) -> Pieces:
+def coverage(signature: Signature, scores: Scores) -> ResultPart:
     """Which genes the cohort has, and whether its values are like the training data's."""
     rows, ranges = [], []
     for needs, found, genes in zip(
@@ -102,7 +102,7 @@ def coverage(signature: Signature, scores: Scores) -> Pieces:
             f"{len(reasons):,} samples fail the scale check, so the cut-off and predicted risks "
             f"are not applied to them. {commonest(reasons)}. {OTHER_PLATFORM}"
         )
-    return Pieces(tables=tuple(tables), notes=tuple(notes))
+    return ResultPart(tables=tuple(tables), notes=tuple(notes))
 
 
 def commonest(reasons: np.ndarray) -> str:

@@ -21,7 +21,7 @@ from analysis.results.figures import Axis, Distribution, Figure, Rule
 from analysis.results.tables import Column, Table
 from analysis.stats.classification import Confusion
 from analysis.stats.inference import Estimate
-from analysis.steps.parts.pieces import Pieces
+from analysis.steps.parts.result_part import ResultPart
 from analysis.steps.parts.survival_options import chosen_times
 from analysis.steps.parts.two_classes import call_rows, confusion_table, roc_figure
 from analysis.steps.signatures.metrics import (
@@ -55,7 +55,7 @@ class _Measure:
 
 def performance(
     options: BuildOptions, data: Training, learnt: Learnt, found: Trial, progress: Progress
-) -> tuple[Pieces, str]:
+) -> tuple[ResultPart, str]:
     """Also the headline alone, for the signature's record."""
     measures, (tested, high) = _measures(options, data, learnt, found), first_calls(found)
     rows, spreads = _rows(measures, found, bool(data.clinical_columns), progress)
@@ -87,12 +87,12 @@ def performance(
     if np.isnan(lead["estimate"]):
         headline, chance = "No fold had patients to compare: use fewer folds", ""
     covariates = [item.name for item in data.clinical_inputs if item.columns]
-    pieces = Pieces(
-        words=f"{headline}{chance}. {gain_words(rows, head, covariates)}",
+    part = ResultPart(
+        finding=f"{headline}{chance}. {gain_words(rows, head, covariates)}",
         tables=(table, *tables, _scores_table(data, found, tested, high)),
         figures=tuple(figures),
     )
-    return pieces, headline
+    return part, headline
 
 
 def _measures(

@@ -11,7 +11,7 @@ from analysis.results.figures import GREY, Axis, Figure, Line, Mark, Plot, Point
 from analysis.results.tables import Column, Table
 from analysis.stats import calibration
 from analysis.stats.time_accuracy import brier_score, time_auc, time_roc
-from analysis.steps.parts.pieces import Pieces
+from analysis.steps.parts.result_part import ResultPart
 from analysis.steps.parts.two_classes import metric_row
 from analysis.steps.signatures.metrics import Row, estimate_row
 
@@ -63,9 +63,9 @@ def horizon_rows(at: AtHorizon) -> list[Row]:
     ]
 
 
-def horizon_views(horizons: Sequence[AtHorizon]) -> Pieces:
+def horizon_views(horizons: Sequence[AtHorizon]) -> ResultPart:
     if not horizons:
-        return Pieces()
+        return ResultPart()
     lines = [
         Line(*time_roc(at.score, at.survival.time, at.survival.event, at.horizon)[1:], at.title, i)
         for i, at in enumerate(horizons)
@@ -73,10 +73,12 @@ def horizon_views(horizons: Sequence[AtHorizon]) -> Pieces:
     axes = Axis("1 − specificity", (-0.02, 1.02)), Axis("Sensitivity", (-0.02, 1.02))
     plot = Plot((Rule("diagonal"), *lines), *axes, square=True)
     roc = Figure("roc", "Time-dependent ROC curves", (plot,), "The diagonal is chance.")
-    return Pieces.joined([Pieces(figures=(roc,)), _calibration(horizons), _decisions(horizons)])
+    return ResultPart.joined(
+        [ResultPart(figures=(roc,)), _calibration(horizons), _decisions(horizons)]
+    )
 
 
-def _calibration(horizons: Sequence[AtHorizon]) -> Pieces:
+def _calibration(horizons: Sequence[AtHorizon]) -> ResultPart:
     frames, panels = [], []
     for at in horizons:
         if (predicted := at.predicted()) is None:
@@ -90,7 +92,7 @@ def _calibration(horizons: Sequence[AtHorizon]) -> Pieces:
         marks = Rule("diagonal"), Points(x, y, low=low, high=high)
         panels.append(Plot(marks, *axes, title=at.title, square=True))
     if not panels:
-        return Pieces()
+        return ResultPart()
     frame = pd.concat(frames)
     frame = frame[["group"] * bool(frame["group"].any()) + ["time", *frame.columns[:5]]]
     columns = {name: Column(name.capitalize(), "percent") for name in ("predicted", "observed")}
@@ -99,7 +101,7 @@ def _calibration(horizons: Sequence[AtHorizon]) -> Pieces:
         "Patients are grouped by predicted risk; the observed risk is one less the Kaplan-Meier "
         "estimate, with its 95% interval. Points on the diagonal are well calibrated."
     )
-    return Pieces(
+    return ResultPart(
         methods="Calibration compared predicted with Kaplan-Meier risks.",
         tables=(Table("calibration", "Predicted and observed risk", frame, columns),),
         figures=(
@@ -108,7 +110,7 @@ def _calibration(horizons: Sequence[AtHorizon]) -> Pieces:
     )
 
 
-def _decisions(horizons: Sequence[AtHorizon]) -> Pieces:
+def _decisions(horizons: Sequence[AtHorizon]) -> ResultPart:
     frames, panels = [], []
     for at in horizons:
         curves = _net_benefits(at)
@@ -127,12 +129,12 @@ def _decisions(horizons: Sequence[AtHorizon]) -> Pieces:
         )
         panels.append(Plot((*marks, Rule("y", 0.0)), *axes, title=at.title))
     if not panels:
-        return Pieces()
+        return ResultPart()
     caption = (
         "The net benefit of acting on patients whose risk is over a threshold. The signature helps "
         "where its curve is above both acting on everyone and acting on nobody (zero)."
     )
-    return Pieces(
+    return ResultPart(
         methods="Decision curves used Kaplan-Meier risks.",
         tables=(Table("decision_curve", "Net benefit", pd.concat(frames), printed=False),),
         figures=(

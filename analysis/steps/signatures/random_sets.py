@@ -16,7 +16,7 @@ from analysis.results.figures import GREY, Axis, Bars, Figure, Plot, Rule
 from analysis.results.tables import Column, Table
 from analysis.results.wording import p_words
 from analysis.stats.eigengenes import fit_eigengene
-from analysis.steps.parts.pieces import Pieces
+from analysis.steps.parts.result_part import ResultPart
 from analysis.work import Progress, derive_seed, spread
 
 _LARGEST = 300  # Larger sets all have much the same first component.
@@ -31,13 +31,13 @@ def among_random_sets(
     count: int,
     seed: int,
     progress: Progress,
-) -> Pieces:
+) -> ResultPart:
     """`metric` gives the C or AUC of a score; `label` names it."""
     varying = np.flatnonzero(np.concatenate([usable(block) for block in layer.blocks()]))
     pool, size = sorted(varying.tolist(), key=layer.names.__getitem__), min(size, _LARGEST)
     if len(pool) < 3 * size:
         note = f"With only {len(pool):,} genes measured, random sets would be much the same genes."
-        return Pieces(notes=(note,))
+        return ResultPart(notes=(note,))
     positions = np.array(pool)
 
     def one_set(number: int) -> float:
@@ -64,7 +64,7 @@ def among_random_sets(
         "component, in whichever direction did better in these patients."
     )
     verdict = "" if p < 0.05 else ", so nothing shows that its genes are special"
-    return Pieces(
+    return ResultPart(
         f"{better:,} of {count:,} random gene sets do as well ({p_words(p)}){verdict}.",
         how,
         (Table("random_sets", "Rank among random gene sets", frame, columns),),

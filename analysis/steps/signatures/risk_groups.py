@@ -20,7 +20,7 @@ from analysis.results.wording import p_words
 from analysis.stats.logrank import logrank
 from analysis.steps.frame.context import Context
 from analysis.steps.parts.chain_permutation import Permutation, chain_p
-from analysis.steps.parts.pieces import Pieces
+from analysis.steps.parts.result_part import ResultPart
 from analysis.steps.parts.survival_curves import GroupCurves
 from analysis.steps.signatures.material import training
 from analysis.steps.signatures.options import BuildOptions
@@ -52,10 +52,10 @@ def permutation_count(context: Context, options: BuildOptions, data: Training, f
 
 def risk_groups(
     context: Context, options: BuildOptions, data: Training, found: Trial, progress: Progress
-) -> Pieces:
+) -> ResultPart:
     tested, high = first_calls(found)
     if len(set(high[tested])) < 2:
-        return Pieces()
+        return ResultPart()
     folds = sum(fold.repeat == 0 for fold in found.folds.each)
     count, z = permutation_count(context, options, data, folds), _excess_deaths(data, found)
     test = _permuted(context, options, data, z, count, progress)
@@ -77,8 +77,8 @@ def risk_groups(
         {"statistic": Column("z")},
         wording={"logrank_permutation": "Log-rank, by permutation (one-sided)"},
     )
-    return Pieces(
-        words=_finding(test),
+    return ResultPart(
+        finding=_finding(test),
         methods=_methods(test, bool(names[1:])),
         tables=(table, tests) if count else (table,),
         figures=(

@@ -26,7 +26,7 @@ from analysis.results.figures import (
 from analysis.results.tables import Column, Table
 from analysis.results.wording import number_text, p_text
 from analysis.stats.forest import permutation_importance
-from analysis.steps.parts.pieces import Pieces
+from analysis.steps.parts.result_part import ResultPart
 from analysis.steps.signatures.options import BuildOptions
 from analysis.steps.signatures.trial import Tried
 from analysis.work import Progress
@@ -44,7 +44,7 @@ class Shown:
     progress: Progress
 
 
-def view(learnt: Learnt, shown: Shown) -> Pieces:
+def view(learnt: Learnt, shown: Shown) -> ResultPart:
     match learnt:
         case LearntLasso():
             return _lasso(learnt, shown)
@@ -56,12 +56,12 @@ def view(learnt: Learnt, shown: Shown) -> Pieces:
     return _formula(learnt, shown)
 
 
-def selection(learnt: Learnt, tried: Sequence[Tried]) -> Pieces:
+def selection(learnt: Learnt, tried: Sequence[Tried]) -> ResultPart:
     """How often the folds chose each feature. A forest uses nearly all, and has its importances."""
     counts = Counter(name for fold in tried for name in fold.features)
     names = sorted({*counts, *learnt.features}, key=lambda name: (-counts[name], name))
     if isinstance(learnt, LearntForest) or all(counts[name] == len(tried) for name in names):
-        return Pieces()
+        return ResultPart()
     shares = np.array([counts[name] / len(tried) for name in names])
     locked = np.isin(names, learnt.features)
     frame = pd.DataFrame({"feature": names, "share": shares, "in_signature": locked})
@@ -78,13 +78,13 @@ def selection(learnt: Learnt, tried: Sequence[Tried]) -> Pieces:
     plot = Plot(marks, Axis("Share of folds", (0, 1)), Axis(categories=tuple(names[: len(at)])))
     title = "How often the folds chose each feature"
     caption = "One that few folds choose could be swapped for another with little loss."
-    return Pieces(
+    return ResultPart(
         tables=(Table("selection", title, frame, columns, printed=False),),
         figures=(Figure("selection", title, (plot,), caption),),
     )
 
 
-def _lasso(learnt: LearntLasso, shown: Shown) -> Pieces:
+def _lasso(learnt: LearntLasso, shown: Shown) -> ResultPart:
     options, tuning = shown.options, learnt.tuning
     terms = [*learnt.candidates, *shown.data.clinical_columns]
     weights, per_sd = learnt.coefficients, learnt.coefficients * learnt.spread
@@ -102,8 +102,8 @@ def _lasso(learnt: LearntLasso, shown: Shown) -> Pieces:
         f"{', in which the genes were screened again' * shown.selected}. The cut-off is the "
         "training patients' median score."
     )
-    return Pieces(
-        words="" if learnt.features else "The lasso kept no gene: none helped to predict.",
+    return ResultPart(
+        finding="" if learnt.features else "The lasso kept no gene: none helped to predict.",
         methods=methods,
         tables=tables if order else (),
         figures=(_path_figure(learnt, order),) if tuning and len(tuning.deviance) > 1 else (),
@@ -131,7 +131,7 @@ def _path_figure(learnt: LearntLasso, order: Sequence[int]) -> Figure:
     return Figure("path", "The lasso's path", panels, caption, columns=2)
 
 
-def _forest(learnt: LearntForest, shown: Shown) -> Pieces:
+def _forest(learnt: LearntForest, shown: Shown) -> ResultPart:
     data, fit = shown.data, learnt.fit
     methods = (
         f"A random survival forest of {shown.options.trees:,} trees was grown with log-rank splits "
@@ -141,7 +141,7 @@ def _forest(learnt: LearntForest, shown: Shown) -> Pieces:
     if fit is None:
         why = "no tree could split" if data.candidates.names else "the gene list has no genes"
         finding = f"The forest is empty: {why}."
-        return Pieces(finding, methods)
+        return ResultPart(finding, methods)
     time, event = data.survival.time, data.survival.event
     rise = permutation_importance(fit, learnt.x(data), time, event, shown.seed, shown.progress)
     frame = pd.DataFrame(
@@ -163,10 +163,10 @@ def _forest(learnt: LearntForest, shown: Shown) -> Pieces:
         error = pd.DataFrame({"trees": [shown.options.trees], "error": [fit.oob_error]})
         tables.append(Table("out_of_bag", "Out-of-bag error (1 − C)", error, printed=False))
     figures = (Figure("importance", "What the forest relies on", (plot,), note),)
-    return Pieces("", methods, tuple(tables), figures, (words,))
+    return ResultPart("", methods, tuple(tables), figures, (words,))
 
 
-def _ratios(learnt: LearntRatios, shown: Shown) -> Pieces:
+def _ratios(learnt: LearntRatios, shown: Shown) -> ResultPart:
     data, search, parts = shown.data, learnt.search, learnt.model.parts
     unit, terms = data.survival.unit, [*learnt.features, *data.clinical_columns]
     rows = [
@@ -199,7 +199,7 @@ def _ratios(learnt: LearntRatios, shown: Shown) -> Pieces:
         "Patients censored earlier were represented by inverse-probability-of-censoring weights."
     )
     figures = _by_group(learnt, data, names, sides, "log2 ratio", (Rule("y", 0.0),))
-    return Pieces(finding, methods, tuple(tables), figures)
+    return ResultPart(finding, methods, tuple(tables), figures)
 
 
 def _search_tables(learnt: LearntRatios, names: Sequence[str]) -> list[Table]:
@@ -233,7 +233,7 @@ def _search_tables(learnt: LearntRatios, names: Sequence[str]) -> list[Table]:
     ]
 
 
-def _formula(learnt: LearntFormula, shown: Shown) -> Pieces:
+def _formula(learnt: LearntFormula, shown: Shown) -> ResultPart:
     assert shown.data.groups
     groups, level = shown.data.groups, p_text(learnt.level)
     rule = f"Mann-Whitney p under {level}{' (Bonferroni)' * (shown.options.gene_p is None)}"
@@ -245,7 +245,7 @@ def _formula(learnt: LearntFormula, shown: Shown) -> Pieces:
     )
     if not learnt.features:
         finding = f"No formula was found: none of {learnt.tested:,} genes has a {rule}."
-        return Pieces(finding, methods)
+        return ResultPart(finding, methods)
     rows = [
         (name, groups.names[term.side], term.power)
         for name, term in zip(learnt.features, learnt.terms, strict=True)
@@ -253,7 +253,7 @@ def _formula(learnt: LearntFormula, shown: Shown) -> Pieces:
     frame = pd.DataFrame(rows, columns=["gene", "higher_in", "power"])
     table = Table("terms", "The formula's genes, in the order chosen", frame)
     figures = _by_group(learnt, shown.data, groups.names, groups.masks, "log2 value")
-    return Pieces("", methods, (table,), figures)
+    return ResultPart("", methods, (table,), figures)
 
 
 def _by_group(
