@@ -61,6 +61,11 @@ class Cohort:
     def samples(self) -> pd.Index:
         return self.clinical.index
 
+    @property
+    def id_order(self) -> np.ndarray:
+        """The rows by sample ID, for work that must not depend on the order of a file's rows."""
+        return np.argsort(self.samples.to_numpy(dtype=str))
+
     def layer(self, name: str | None = None) -> Layer:
         if name in self.derived_layers:
             return self.derived_layers[name]
@@ -180,6 +185,11 @@ class Cohort:
                 cohort.endpoint(endpoint).time == 0, "Time 0 has no logarithm"
             )
         return cohort
+
+
+def exclusion_words(entries: Iterable[AuditEntry]) -> str:
+    """For a note: each reason, with the number of samples that it left out."""
+    return "; ".join(f"{entry.text}: {len(entry.samples):,}" for entry in entries)
 
 
 def the_one(what: str, name: str | None, choices: Mapping[str, T], owner: str) -> T:

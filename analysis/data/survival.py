@@ -11,6 +11,16 @@ TimeUnit = Literal["days", "weeks", "months", "years"]
 DAYS: dict[str, float] = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
 
 
+def length_in(unit: TimeUnit, of: TimeUnit) -> float:
+    """How many of `unit` make one of `of`."""
+    return DAYS[of] / DAYS[unit]
+
+
+def years_in(unit: TimeUnit, count: float) -> float:
+    """So many years as a horizon; in whole days, so that one year is day 365."""
+    return count * 365.0 if unit == "days" else count * DAYS["years"] / DAYS[unit]
+
+
 @dataclass(frozen=True, eq=False)
 class Survival:
     """One endpoint, aligned with a cohort's samples."""
@@ -35,11 +45,10 @@ class Survival:
         return Survival(self.name, self.unit, *(array[rows] for array in arrays))
 
     def in_unit(self, unit: TimeUnit) -> "Survival":
-        return replace(self, unit=unit, time=self.time * (DAYS[self.unit] / DAYS[unit]))
+        return replace(self, unit=unit, time=self.time * length_in(unit, of=self.unit))
 
     def years(self, count: float) -> float:
-        """So many years in this endpoint's unit; whole days, so that one year is day 365."""
-        return count * 365.0 if self.unit == "days" else count * DAYS["years"] / DAYS[self.unit]
+        return years_in(self.unit, count)
 
     def horizons(self) -> list[float]:
         """Round times with events before them and at least a tenth of the patients beyond."""

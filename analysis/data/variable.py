@@ -1,6 +1,7 @@
 """One value for each sample: a clinical column, a gene, or an earlier step's output."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from unicodedata import normalize
@@ -33,6 +34,13 @@ def label_key(label: str) -> str:
 class Variable:
     name: str
     values: pd.Series  # float, or categorical with its levels in display order
+
+    @classmethod
+    def of_codes(
+        cls, name: str, codes: np.ndarray, levels: Sequence[str], samples: pd.Index
+    ) -> "Variable":
+        """Groups, from each sample's position in `levels`; −1 where it has none."""
+        return cls(name, pd.Series(pd.Categorical.from_codes(codes, levels), index=samples))
 
     @property
     def is_number(self) -> bool:

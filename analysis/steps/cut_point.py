@@ -58,8 +58,7 @@ class Cut:
     def groups(self, cohort: Cohort) -> Variable:
         values = cohort.variable(self.marker).numbers()
         codes = np.where(np.isnan(values), -1, values > self.value)
-        groups = pd.Categorical.from_codes(codes, ["low", "high"])
-        return Variable(self.marker, pd.Series(groups, index=cohort.samples))
+        return Variable.of_codes(self.marker, codes, ["low", "high"], cohort.samples)
 
     def apply(self, cohort: Cohort) -> Outputs:
         return Outputs(variables=self.groups(cohort).values.to_frame("group"))

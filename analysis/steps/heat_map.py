@@ -33,7 +33,7 @@ class Options(LayerOptions):
 
 def run(context: Context, options: Options) -> Result:
     cohort = context.cases(layers=[options.layer])
-    cohort = cohort.take(np.argsort(cohort.samples))
+    cohort = cohort.take(cohort.id_order)
     layer = _chosen(context, options, cohort.layer(options.layer))
     z, genes = z_scores(layer.log2()), np.array(layer.names, dtype=object)
     varies = np.nan_to_num(z).any(axis=1)

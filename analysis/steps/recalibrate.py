@@ -4,7 +4,7 @@ import numpy as np
 
 from analysis.data.cohort import Cohort
 from analysis.data.layer import Layer
-from analysis.data.survival import DAYS, Survival
+from analysis.data.survival import Survival, length_in
 from analysis.errors import InputError, listed
 from analysis.models.baseline import Baseline
 from analysis.models.kinds.calibrated import Calibrated
@@ -64,7 +64,7 @@ def fit(context: Context, options: Options) -> Locked:
     if len(cohort) < _FEWEST:
         raise InputError(f"Recalibration needs {_FEWEST} samples or more, not {len(cohort)}.")
     # Sums in one order, so that the same samples always give the same hash.
-    by_id = np.argsort(cohort.samples.to_numpy(dtype=str))
+    by_id = cohort.id_order
     cohort, case = cohort.take(by_id), case and (*case[:2], case[2][by_id])
     found = score_cohort(old, cohort, layers_for(context, old, options.layer)).inputs
     inputs = [
@@ -174,7 +174,7 @@ def _with_new_risks(
 ) -> dict[str, object]:
     require_events(survival)
     if isinstance(old.model, Logistic):
-        factor = DAYS[old.time_unit or survival.unit] / DAYS[survival.unit]
+        factor = length_in(survival.unit, of=old.time_unit or survival.unit)
         logistic = _logistic(old.model, x, survival, factor)
         follow_up = max(part.horizon for part in logistic.parts)
         return {"model": logistic, "time_unit": survival.unit, "follow_up": follow_up}

@@ -130,7 +130,7 @@ def _survival(
     if not context.cohort.endpoints:
         raise InputError("A validation needs an endpoint, or two classes named by 'group'.")
     cohort = outside.followed_for(context, signature)
-    cohort = cohort.take(np.argsort(cohort.samples.to_numpy(dtype=str)))
+    cohort = cohort.take(cohort.id_order)
     survival, scores = cohort.endpoint(options.endpoint), score_cohort(signature, cohort, layers)
     require_events(survival)
     test = External(signature, cohort, survival, scores, _sign(options, signature))

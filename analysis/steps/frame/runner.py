@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.data.cohort import exclusion_words
 from analysis.errors import listed, located
 from analysis.options import Options, Range, declared
 from analysis.results.result import Outputs, Result, Section
@@ -65,7 +66,7 @@ def _not_computed(why: str) -> Result:
 def _with_exclusions(result: Result, context: Context) -> Result:
     notes, tables = [*result.notes, *context.notes], list(result.tables)
     if entries := context.exclusions:
-        reasons = "; ".join(f"{entry.text}: {len(entry.samples):,}" for entry in entries)
+        reasons = exclusion_words(entries)
         total = len(context.everyone)
         notes.append(f"{entries[-1].remaining:,} of {total:,} samples were used. {reasons}.")
         rows = [(sample, entry.text) for entry in entries for sample in entry.samples]

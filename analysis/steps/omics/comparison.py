@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.data.survival import DAYS, Survival
+from analysis.data.survival import Survival, length_in
 from analysis.models.folds import Folds
 from analysis.models.resampling import OutOfFold, averaged, c_metric, time_auc_metric
 from analysis.stats.inference import Estimate
@@ -49,16 +49,12 @@ def months_of(material: Material, horizon: float | None) -> np.ndarray:
     last = falling[max(_ENOUGH, math.ceil(len(falling) / 10)) - 1]
     if horizon is not None:
         material.survival.check_horizon(horizon)
-        last = horizon / month_length(material.survival) + 0.5
+        last = horizon / length_in(material.survival.unit, of="months") + 0.5
     events = np.sort(survival.time[survival.event])
     if len(events) < _ENOUGH:
         return np.empty(0, dtype=int)
     first, stop = math.ceil(events[_ENOUGH - 1]), math.ceil(min(last, falling[0]))
     return np.arange(first, stop, max(1, math.ceil((stop - first) / _MOST_MONTHS)))
-
-
-def month_length(survival: Survival) -> float:
-    return DAYS["months"] / DAYS[survival.unit]
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +70,7 @@ class Judged:
         cls, scores: OutOfFold, survival: Survival, months: np.ndarray, progress: Progress
     ) -> "Judged":
         time, event, monthly, aucs = survival.time, survival.event, [], []
-        for at in months * month_length(survival):
+        for at in months * length_in(survival.unit, of="months"):
             repeats = scores.by_repeat(time_auc_metric(time, event, at), progress)
             monthly.append(averaged(repeats))
             aucs.append([one.value for one in repeats])

@@ -63,8 +63,8 @@ class Comparison:
         return len(self.cohort) - len(set(self.cohort.patients))
 
     def as_variable(self) -> Variable:
-        levels = pd.Categorical.from_codes(self.is_case.astype(int), [self.control, self.case])
-        return Variable("Group", pd.Series(levels, index=self.cohort.samples))
+        levels = [self.control, self.case]
+        return Variable.of_codes("Group", self.is_case.astype(int), levels, self.cohort.samples)
 
 
 def comparison_of(

@@ -44,7 +44,7 @@ class MarkerInGroups:
 
     def resampled(self, sign: int, seed: int, resamples: int, progress: Progress) -> Bootstrap:
         """The two means, their difference and the AUC of sign × the score."""
-        order = np.argsort(self.groups.cohort.samples)
+        order = self.groups.cohort.id_order
         values, case = self.values[order], self.groups.is_case[order]
         ranked = RankedScores(sign * values)
 

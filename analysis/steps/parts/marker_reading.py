@@ -90,8 +90,8 @@ class Reading:
             return classes
         score = cohort.variable(self.marker).numbers()
         upper = (score > np.median(score)).astype(int)
-        halves = pd.Categorical.from_codes(upper, ["lower half", "upper half"])
-        return Variable("halves of the score", pd.Series(halves, index=cohort.samples))
+        halves = ["lower half", "upper half"]
+        return Variable.of_codes("halves of the score", upper, halves, cohort.samples)
 
     def _classes_in(self, cohort: Cohort) -> Variable | None:
         if self.classes is None:

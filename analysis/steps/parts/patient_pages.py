@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from analysis.data.survival import DAYS
+from analysis.data.survival import years_in
 from analysis.models.scoring import LayerValues, Scores
 from analysis.models.signature import LayerInput, Signature
 from analysis.models.units import unit_words
@@ -26,8 +26,8 @@ def predicted_survival(
     if signature.time_unit is None or not scores.comparable.any():
         return {}
     if not times:
-        year = 365.0 if signature.time_unit == "days" else DAYS["years"] / DAYS[signature.time_unit]
-        times = [t for t in (year, 3 * year, 5 * year) if t <= (signature.follow_up or np.inf)]
+        usual = (years_in(signature.time_unit, count) for count in (1, 3, 5))
+        times = [t for t in usual if t <= (signature.follow_up or np.inf)]
     known = (
         signature.model.survival(scores.x[scores.comparable], signature.columns, np.array(times))
         if times

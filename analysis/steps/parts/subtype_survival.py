@@ -3,9 +3,8 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from analysis.data.cohort import Cohort
+from analysis.data.cohort import Cohort, exclusion_words
 from analysis.data.variable import Variable
 from analysis.errors import InputError
 from analysis.models.folds import Fold, make_folds
@@ -174,7 +173,7 @@ def _cross_validated(
     if (ranks < 0).all():
         return (), ("There are no cross-validated curves: no fold's rule placed a patient.",)
     names = ["Best", *(f"Rank {place}" for place in range(2, count)), "Worst"]
-    group = Variable("Subtype", pd.Series(pd.Categorical.from_codes(ranks, names), cohort.samples))
+    group = Variable.of_codes("Subtype", ranks, names, cohort.samples)
     caption = (
         f"Each patient is placed by subtypes that were found without them ({_FOLDS} folds), and "
         "grouped by how that subtype ranked in the other patients' survival."
@@ -198,7 +197,7 @@ def _figure(
 
 
 def _left_out(cohort: Cohort) -> list[str]:
-    reasons = "; ".join(f"{entry.text}: {len(entry.samples):,}" for entry in cohort.audit)
+    reasons = exclusion_words(cohort.audit)
     return [f"Left out of the survival comparison. {reasons}."] if reasons else []
 
 

@@ -146,7 +146,7 @@ def _patients(context: Context, options: FusionOptions) -> Cohort:
             "and three for each subtype. Use more patients, or fewer layers or subtypes."
         )
     # Spectral clustering starts from the middle row, so a fixed order makes it repeatable.
-    return cohort.take(np.argsort(cohort.samples.to_numpy(dtype=str)))
+    return cohort.take(cohort.id_order)
 
 
 def _neighbours(options: FusionOptions, patients: int) -> int:

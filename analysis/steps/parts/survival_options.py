@@ -93,8 +93,7 @@ def as_groups(variable: Variable, split: str = "median") -> Variable:
     between = (f"{low} to {high}" for low, high in pairwise(edges))
     labels = [f"≤ {edges[0]}", *between, f"> {edges[-1]}"]
     codes = np.where(variable.present, np.searchsorted(cuts, values), -1)
-    groups = pd.Categorical.from_codes(codes, labels)
-    return replace(variable, values=pd.Series(groups, index=variable.values.index))
+    return Variable.of_codes(variable.name, codes, labels, variable.values.index)
 
 
 def in_order(group: Variable, order: Sequence[str]) -> Variable:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.cohort import Cohort
-from analysis.data.survival import DAYS, Survival
+from analysis.data.survival import Survival, length_in
 from analysis.data.variable import Variable
 from analysis.models.clinical import clinical_values
 from analysis.models.folds import Fold, make_folds
@@ -107,7 +107,7 @@ class External:
 
     def horizons(self, times: Sequence[float]) -> list[AtHorizon]:
         signature, survival, scores = self.signature, self.survival, self.scores
-        factor = DAYS[signature.time_unit or survival.unit] / DAYS[survival.unit]
+        factor = length_in(survival.unit, of=signature.time_unit or survival.unit)
         if isinstance(signature.model, Logistic):
             wanted = [(part.group, part.horizon * factor) for part in signature.model.parts]
         else:

@@ -45,7 +45,7 @@ def training(context: Context, options: BuildOptions) -> Training:
         times=tuple(options.times),
     )
     data = _measured(context, options, data, cohort)
-    return data.take(np.argsort(cohort.samples.to_numpy(dtype=str)))
+    return data.take(cohort.id_order)
 
 
 def in_fold(context: Context, options: BuildOptions, data: Training) -> Training:

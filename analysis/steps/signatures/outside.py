@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.cohort import Cohort
-from analysis.data.survival import DAYS
+from analysis.data.survival import length_in
 from analysis.data.variable import label_key
 from analysis.errors import InputError
 from analysis.models.recipe import features_read
@@ -35,7 +35,7 @@ def followed_for(context: Context, signature: Signature) -> Cohort:
     """The patients with follow-up, past the signature's landmark where it has one."""
     cohort, survival = context.survival()
     if signature.landmark and signature.time_unit:
-        landmark = signature.landmark * (DAYS[signature.time_unit] / DAYS[survival.unit])
+        landmark = signature.landmark * length_in(survival.unit, of=signature.time_unit)
         return followed_from(context, (), landmark)[0]
     return cohort
 
