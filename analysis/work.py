@@ -54,6 +54,10 @@ class Progress:
         part._start, part._width = self._start + self._width * start, self._width * (end - start)
         return part
 
+    def item(self, number: int, count: int, message: str | None = None) -> "Progress":
+        """The `part` for one of `count` equal items, numbered from 0."""
+        return self.part(number / count, (number + 1) / count, message)
+
     def silent(self) -> "Progress":
         """For work inside a fold: it is cancelled with this one, and reports nothing."""
         part = Progress()

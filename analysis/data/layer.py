@@ -10,7 +10,7 @@ from analysis.data.features import Features
 from analysis.data.scales import Scale, to_linear, to_log2
 from analysis.data.sources import Values
 from analysis.errors import InputError, listed
-from analysis.work import check_cancelled, require_memory
+from analysis.work import Progress, check_cancelled, require_memory
 
 Form = Literal["log2", "linear", "stored"]
 Positions = slice | np.ndarray
@@ -92,8 +92,11 @@ class Layer:
         size = max(64, _BLOCK_CELLS // max(1, self.store.shape[1]))
         return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
-    def blocks(self, form: Form = "log2") -> Iterator[np.ndarray]:
-        return (self.read(form, span) for span in self.spans())
+    def blocks(self, form: Form = "log2", progress: Progress | None = None) -> Iterator[np.ndarray]:
+        for span in self.spans():
+            if progress:
+                progress.report(span.start / len(self.features))
+            yield self.read(form, span)
 
     def require(self, names: Sequence[str]) -> np.ndarray:
         """The positions of these features, all of which have to be here."""

@@ -89,9 +89,8 @@ def _outlier_words(profile: SampleProfile, flagged: np.ndarray) -> str:
 
 def _sample_table(profile: SampleProfile, progress: Progress) -> Table:
     layer, missing = profile.layer, np.zeros(len(profile.samples))
-    for span in layer.spans():
-        progress.report(span.start / len(layer.features))
-        missing += np.isnan(layer.read("stored", span)).sum(axis=0) / len(layer.features)
+    for block in layer.blocks("stored", progress):
+        missing += np.isnan(block).sum(axis=0) / len(layer.features)
     low, median, high = profile.quartiles
     correlation, why = agreement(profile.values), np.full(len(median), "", dtype=object)
     if _can_flag(profile):

@@ -61,7 +61,7 @@ def run(context: Context, options: Options) -> Result:
     trials = _trials(context, steps)
     frames = []
     for number, trial in enumerate(trials):
-        part = context.progress.part(number / len(trials), (number + 1) / len(trials), trial.title)
+        part = context.progress.item(number, len(trials), trial.title)
         frames.append(_coherence(trial, options.draws, derive_seed(context.seed, number), part))
     findings = list(map(_coherence_words, trials, frames))
     tables = [_index_table(name, frames, options.draws) for name in _INDICES]

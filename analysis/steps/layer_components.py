@@ -15,7 +15,6 @@ from analysis.stats.multiplicity import benjamini_hochberg
 from analysis.stats.pca import principal_components
 from analysis.steps.frame.analysis import Analysis, StepOptions
 from analysis.steps.frame.context import Context
-from analysis.steps.omics.material import reported_blocks
 from analysis.steps.parts.design import variable_term
 from analysis.work import Progress
 
@@ -42,7 +41,7 @@ def run(context: Context, options: Options) -> Result:
     layers, rows, scores = list(dict.fromkeys(options.layers)), [], {}
     variables = [context.cohort.variable(name) for name in dict.fromkeys(options.covariates)]
     for at, name in enumerate(layers):
-        part = context.progress.part(at / len(layers), (at + 1) / len(layers), f"Reading {name}")
+        part = context.progress.item(at, len(layers), f"Reading {name}")
         scores[name], shares = _components(context, name, options.components, part)
         for variable in variables:
             found = _regressed(scores[name], variable)
@@ -78,7 +77,7 @@ def _components(
     context: Context, name: str, count: int, progress: Progress
 ) -> tuple[pd.DataFrame, np.ndarray]:
     cohort = context.cohort.complete(layers=[name]).one_per_patient()
-    found = principal_components(reported_blocks(cohort.layer(name), progress), count, progress)
+    found = principal_components(cohort.layer(name).blocks("log2", progress), count, progress)
     if not len(found.shares):
         raise InputError(f"No feature of '{name}' varies in these patients. Leave it out.")
     return pd.DataFrame(found.scores, cohort.samples, range(1, len(found.shares) + 1)), found.shares

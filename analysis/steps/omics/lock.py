@@ -17,7 +17,7 @@ from analysis.results.wording import and_words
 from analysis.stats.gibbs import Posterior
 from analysis.stats.pca import feature_scaling
 from analysis.steps.frame.context import Context
-from analysis.steps.omics.material import Material, reported_blocks
+from analysis.steps.omics.material import Material
 from analysis.steps.score import Scorer
 from analysis.steps.signatures.lock import summary
 from analysis.work import Progress
@@ -48,7 +48,7 @@ def lock(
     count = len(material.kernels)
     for at, (name, kernel) in enumerate(material.kernels.items()):
         layer, dual = cohort.layer(name), kernel.dual(posterior.effects[at])
-        found = _feature_weights(layer, dual, progress.part(at / count, (at + 1) / count))
+        found = _feature_weights(layer, dual, progress.item(at, count))
         varying = layer.take_features(np.flatnonzero(found[1]))
         inputs.append(layer_input(context.recipe(name), cohort, varying, "log2", _MISSING_ALLOWED))
         parts.append(found[:, found[1] > 0])
@@ -90,7 +90,7 @@ def lock(
 def _feature_weights(layer: Layer, dual: np.ndarray, progress: Progress) -> np.ndarray:
     """Rows of means, SDs and weights Zᵀ K⁺ u."""
     parts = []
-    for block in reported_blocks(layer, progress):
+    for block in layer.blocks("log2", progress):
         scaling = feature_scaling(block)
         parts.append([scaling.mean, scaling.sd, scaling.z_scores(block) @ dual])
     return np.hstack(parts)

@@ -1,7 +1,6 @@
 """The patients, clinical design and kernels that every multi-omic model of a step shares."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -99,7 +98,7 @@ class Material:
             )
         kernels, features, count = {}, {}, len(options.layers)
         for at, name in enumerate(options.layers):
-            part = progress.part(at / count, (at + 1) / count, f"Comparing the patients in {name}")
+            part = progress.item(at, count, f"Comparing the patients in {name}")
             gram, sparse = _gram(cohort.layer(name), part)
             if sparse.any():
                 context.notes.append(
@@ -159,12 +158,6 @@ class Material:
         return notes
 
 
-def reported_blocks(layer: Layer, progress: Progress) -> Iterator[np.ndarray]:
-    for span in layer.spans():
-        progress.report(span.start / len(layer.features))
-        yield layer.log2(span)
-
-
 def _gram(layer: Layer, progress: Progress) -> tuple[Gram, np.ndarray]:
     """Also which samples lack much of what others have."""
     known, measured = np.zeros(len(layer.columns)), []
@@ -175,7 +168,7 @@ def _gram(layer: Layer, progress: Progress) -> tuple[Gram, np.ndarray]:
         measured.append(np.count_nonzero(present.any(axis=1)))
         return block
 
-    gram = gram_matrix(map(counted, reported_blocks(layer, progress)), progress)
+    gram = gram_matrix(map(counted, layer.blocks("log2", progress)), progress)
     return gram, known < 0.8 * sum(measured)
 
 

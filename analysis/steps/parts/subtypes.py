@@ -160,11 +160,8 @@ def _neighbours(options: FusionOptions, patients: int) -> int:
 
 
 def _distances(layer: Layer, squared: bool, progress: Progress) -> tuple[int, np.ndarray]:
-    def read(span: slice) -> np.ndarray:
-        progress.report(span.start / len(layer.names), f"Comparing patients in {layer.name}")
-        return layer.log2(span)
-
-    gram = gram_matrix(map(read, layer.spans()), progress)
+    progress.report(0, f"Comparing patients in {layer.name}")
+    gram = gram_matrix(layer.blocks("log2", progress), progress)
     if not gram.features:
         raise InputError(
             f"Every feature of '{layer.name}' is constant in these patients, so it cannot tell "
