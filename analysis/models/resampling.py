@@ -14,7 +14,7 @@ import numpy as np
 
 from analysis.models.folds import NEVER, Fold, Folds
 from analysis.stats.concordance import concordant_share, harrell_c
-from analysis.stats.inference import Z95, Estimate
+from analysis.stats.inference import Z95, Estimate, Interval
 from analysis.stats.time_accuracy import time_auc
 from analysis.work import Progress, spread
 
@@ -137,6 +137,15 @@ def could_be_chance(found: Estimate, folds: Folds) -> bool:
     """
     factor = 1.0 if len(folds.each) == 1 else 2.0
     return not abs(found.value - 0.5) > factor * Z95 * found.se
+
+
+def held_out_interval(found: Estimate, folds: Folds, limits: Interval | None = None) -> Interval:
+    """The limits of a C or AUC (by default its own), stretched to 0.5 if it `could_be_chance`."""
+    limits = limits or found.interval
+    if not could_be_chance(found, folds):
+        return limits
+    low, high = np.minimum(limits.low, 0.5), np.maximum(limits.high, 0.5)
+    return Interval(limits.estimate, float(low), float(high))
 
 
 @dataclass(frozen=True, eq=False)

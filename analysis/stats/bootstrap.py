@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.stats.intervals import Interval
+from analysis.stats.inference import Interval
 from analysis.work import Progress, derive_seed, spread
 
 _BATCH = 50

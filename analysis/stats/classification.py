@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.stats.intervals import Interval, proportion
+from analysis.stats.inference import Interval, proportion
 
 _MCC_DRAWS = 20_000
 

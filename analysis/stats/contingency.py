@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtrc, gammaln
 
-from analysis.stats.intervals import Interval
+from analysis.stats.inference import Interval
 from analysis.work import Progress
 
 TableTest = Literal["auto", "fisher", "chi-square"]

@@ -1,11 +1,37 @@
-"""Large-sample tests and intervals that the survival statistics share."""
+"""The intervals and large-sample tests that the statistics share."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import chdtrc, ndtr
+from scipy.special import betaincinv, chdtrc, ndtr, ndtri
 
-Z95 = 1.959963984540054
+
+@dataclass(frozen=True)
+class Interval:
+    """NaN stands for what the data cannot give."""
+
+    estimate: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+
+
+def normal_quantile(level: float = 0.95) -> float:
+    """How many standard errors a two-sided interval reaches."""
+    return float(ndtri((1 + level) / 2))
+
+
+def proportion(successes: int, trials: int, level: float = 0.95) -> Interval:
+    """A proportion with the exact (Clopper-Pearson) interval of R's `binom.test`."""
+    if trials == 0:
+        return Interval()
+    tail, failures = (1 - level) / 2, trials - successes
+    low = betaincinv(successes, failures + 1, tail) if successes else 0.0
+    high = betaincinv(successes + 1, failures, 1 - tail) if failures else 1.0
+    return Interval(successes / trials, float(low), float(high))
+
+
+Z95 = normal_quantile(0.95)
 
 
 def two_sided_p(estimate: np.ndarray | float, se: np.ndarray | float) -> np.ndarray:
@@ -56,6 +82,15 @@ class Estimate:
     @property
     def high(self) -> float:
         return float(np.minimum(self.value + Z95 * self.se, self.bounds[1]))
+
+    @property
+    def interval(self) -> Interval:
+        """With no limits where no patient has any influence, since its width is then unknown."""
+        return Interval(self.value, self.low, self.high) if self.se > 0 else Interval(self.value)
+
+    def widened(self, factor: float) -> "Estimate":
+        """With a standard error so many times as large."""
+        return replace(self, influence=factor * self.influence)
 
     def p(self, null: float = 0.0) -> float:
         return float(two_sided_p(self.value - null, self.se))

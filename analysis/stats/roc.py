@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, logit, ndtr
 
-from analysis.stats.intervals import Interval, normal_quantile
+from analysis.stats.inference import Interval, normal_quantile
 
 AucInterval = Literal["auto", "wald", "logit", "fisher-z"]
 

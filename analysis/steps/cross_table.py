@@ -21,7 +21,7 @@ from analysis.stats.contingency import (
     odds_ratio,
     table_test,
 )
-from analysis.stats.intervals import Interval
+from analysis.stats.inference import Interval
 from analysis.steps.frame.analysis import Analysis, StepOptions
 from analysis.steps.frame.context import Context
 from analysis.steps.parts.characteristics import characteristics_table, cross_counts

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError, listed
-from analysis.models.resampling import OutOfFold, c_metric
+from analysis.models.resampling import OutOfFold, c_metric, held_out_interval
 from analysis.options import option
 from analysis.results.result import Result
 from analysis.results.tables import Column, Table
@@ -138,15 +138,15 @@ def _performance(context: Context, learnt: _Learnt) -> Table:
     metric = c_metric(material.survival.time, material.survival.event)
     own = learnt.scores.estimate(metric)
     rows: list[dict[str, str | float]] = [
-        {"metric": "c_index", **held_out.accuracy_cells(own, folds)}
+        {"metric": "c_index", **vars(held_out_interval(own, folds))}
     ]
     if material.design.columns:
         terms, quiet = Terms(material.everything.clinical), context.progress.silent()
         scores = held_out.predicted(material, terms, folds, held_out.FOLD_SWEEPS, quiet)[0]
         gain = held_out.gain(own, clinical := scores.estimate(metric))
         rows += [
-            {"metric": "c_index_clinical", **held_out.accuracy_cells(clinical, folds)},
-            {"metric": "c_index_gain", **held_out.estimate_cells(gain), "p": gain.p()},
+            {"metric": "c_index_clinical", **vars(held_out_interval(clinical, folds))},
+            {"metric": "c_index_gain", **vars(gain.interval), "p": gain.p()},
         ]
     note = f"From one round of {folds.words}. 'What each layer adds' repeats it, for each layer."
     frame = pd.DataFrame(rows)

@@ -7,7 +7,7 @@ import numpy as np
 from analysis.results.result import Marker
 from analysis.stats.classification import Confusion
 from analysis.stats.cut_point import formulas_hold, profile_p
-from analysis.stats.intervals import Interval, proportion
+from analysis.stats.inference import Interval, proportion
 from analysis.stats.kaplan_meier import product_limit
 from analysis.stats.logrank import logrank
 from analysis.stats.roc import roc_curve

@@ -9,10 +9,16 @@ import pandas as pd
 
 from analysis.data.survival import Survival, length_in
 from analysis.models.folds import Folds
-from analysis.models.resampling import OutOfFold, averaged, c_metric, time_auc_metric
+from analysis.models.resampling import (
+    OutOfFold,
+    averaged,
+    c_metric,
+    held_out_interval,
+    time_auc_metric,
+)
 from analysis.stats.inference import Estimate
 from analysis.stats.multiplicity import holm
-from analysis.steps.omics.held_out import accuracy_cells, estimate_cells, gain
+from analysis.steps.omics.held_out import gain
 from analysis.steps.omics.material import Material, Terms
 from analysis.work import Progress
 
@@ -82,7 +88,7 @@ class Judged:
 
 def performance_frame(models: Mapping[str, Judged], folds: Folds) -> pd.DataFrame:
     rows = [
-        {"model": name, "metric": metric, **accuracy_cells(model.metrics[metric], folds)}
+        {"model": name, "metric": metric, **vars(held_out_interval(model.metrics[metric], folds))}
         for metric in next(iter(models.values())).metrics
         for name, model in models.items()
     ]
@@ -95,7 +101,7 @@ def gain_frame(models: Mapping[str, Judged], baseline: Judged) -> pd.DataFrame:
     for metric, base in baseline.metrics.items():
         gains = {name: gain(model.metrics[metric], base) for name, model in models.items()}
         frame = pd.DataFrame(
-            {"model": name, "metric": metric, **estimate_cells(found), "p": found.p()}
+            {"model": name, "metric": metric, **vars(found.interval), "p": found.p()}
             for name, found in gains.items()
         )
         frames.append(frame.assign(p_holm=holm(frame["p"].to_numpy())))
@@ -104,7 +110,7 @@ def gain_frame(models: Mapping[str, Judged], baseline: Judged) -> pd.DataFrame:
 
 def monthly_frame(models: Mapping[str, Judged], months: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(
-        {"model": name, "month": month, **estimate_cells(found)}
+        {"model": name, "month": month, **vars(found.interval)}
         for name, model in models.items()
         for month, found in zip(months, model.monthly, strict=True)
     )

@@ -1,13 +1,12 @@
 """Models judged on the same held-out patients, and what layers gain over the clinical variables."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from analysis.models.folds import Folds, make_folds
-from analysis.models.resampling import OutOfFold, could_be_chance
+from analysis.models.resampling import OutOfFold
 from analysis.results.wording import p_words, signed_text
 from analysis.stats.gibbs import FoldFits, fit_folds
 from analysis.stats.inference import Estimate
@@ -44,21 +43,7 @@ def gain(model: Estimate, baseline: Estimate) -> Estimate:
     The jackknife takes the scores as given. Where a layer is noise, patient i's outcome moves j's
     score just as j's moves i's, so each pair's chance agreement counts twice.
     """
-    difference = model - baseline
-    return replace(difference, influence=np.sqrt(2) * difference.influence)
-
-
-def estimate_cells(found: Estimate) -> dict[str, float]:
-    low, high = (found.low, found.high) if found.se > 0 else (np.nan, np.nan)
-    return {"estimate": found.value, "low": low, "high": high}
-
-
-def accuracy_cells(found: Estimate, folds: Folds) -> dict[str, float]:
-    """A held-out C or AUC, whose interval reaches 0.5 unless chance is ruled out."""
-    cells = estimate_cells(found)
-    if found.se > 0 and could_be_chance(found, folds):
-        return cells | {"low": min(cells["low"], 0.5), "high": max(cells["high"], 0.5)}
-    return cells
+    return (model - baseline).widened(np.sqrt(2))
 
 
 def gain_words(row: Mapping[str, float] | pd.Series, p: str = "p") -> str:

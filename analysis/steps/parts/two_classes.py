@@ -10,7 +10,7 @@ from analysis.results.figures import Axis, Figure, Line, Mark, Plot, Points, Rul
 from analysis.results.tables import Column, Table
 from analysis.results.wording import interval_words
 from analysis.stats.classification import Confusion, classification, predictive_values
-from analysis.stats.intervals import Interval
+from analysis.stats.inference import Interval
 from analysis.stats.roc import Auc, roc_curve
 
 METRIC_WORDING = {

@@ -20,8 +20,7 @@ from analysis.results.figures import Figure
 from analysis.results.wording import and_words, p_words
 from analysis.stats.concordance import harrell_c, uno_c
 from analysis.stats.cox import fit_cox, hazard_ratios
-from analysis.stats.inference import Estimate
-from analysis.stats.intervals import Interval
+from analysis.stats.inference import Estimate, Interval
 from analysis.stats.logrank import logrank
 from analysis.steps.parts.added_value import added_value
 from analysis.steps.parts.result_part import ResultPart

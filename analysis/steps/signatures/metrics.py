@@ -8,8 +8,7 @@ import pandas as pd
 
 from analysis.results.tables import Column, Table
 from analysis.results.wording import and_words, interval_words, p_words, signed_text
-from analysis.stats.inference import Estimate
-from analysis.stats.intervals import Interval
+from analysis.stats.inference import Estimate, Interval
 from analysis.stats.roc import auc_limits
 from analysis.steps.parts.two_classes import METRIC_WORDING, metric_row
 
@@ -30,14 +29,17 @@ WORDING = METRIC_WORDING | {
 }
 
 
+def auc_interval(found: Estimate, sizes: tuple[int, int] | None) -> Interval:
+    """`sizes`, an AUC's cases and controls, give limits that hold near 1."""
+    if sizes and min(sizes) > 1 and np.isfinite(found.value + found.se):
+        return Interval(found.value, *auc_limits(min(max(found.value, 0.0), 1.0), found.se, *sizes))
+    return found.interval
+
+
 def estimate_row(
     metric: str, found: Estimate, sizes: tuple[int, int] | None = None, **more: Any
 ) -> Row:
-    """`sizes`, an AUC's cases and controls, give limits that hold near 1."""
-    low, high = (found.low, found.high) if found.se > 0 else (np.nan, np.nan)
-    if sizes and min(sizes) > 1 and np.isfinite(found.value + found.se):
-        low, high = auc_limits(min(max(found.value, 0.0), 1.0), found.se, *sizes)
-    return metric_row(metric, Interval(found.value, low, high), **more)
+    return metric_row(metric, auc_interval(found, sizes), **more)
 
 
 def gain_row(metric: str, better: Estimate, worse: Estimate, **more: Any) -> Row:

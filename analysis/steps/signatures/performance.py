@@ -1,7 +1,7 @@
 """How a method did on held-out patients, beside the clinical variables alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from analysis.models.resampling import (
     auc_metric,
     averaged,
     c_metric,
-    could_be_chance,
+    held_out_interval,
     time_auc_metric,
 )
 from analysis.results.figures import Axis, Distribution, Figure, Rule
@@ -23,10 +23,11 @@ from analysis.stats.classification import Confusion
 from analysis.stats.inference import Estimate
 from analysis.steps.parts.result_part import ResultPart
 from analysis.steps.parts.survival_options import chosen_times
-from analysis.steps.parts.two_classes import call_rows, confusion_table, roc_figure
+from analysis.steps.parts.two_classes import call_rows, confusion_table, metric_row, roc_figure
 from analysis.steps.signatures.metrics import (
     WORDING,
     Row,
+    auc_interval,
     estimate_row,
     gain_row,
     gain_words,
@@ -135,10 +136,8 @@ def _rows(
         name, sizes, time = measure.name, measure.sizes, measure.time
         repeats = {"Signature": measure.by_repeat(found.models[SIGNATURE], progress)}
         own = averaged(repeats["Signature"])
-        row = estimate_row(name, own, sizes, time=time)
-        if could_be_chance(own, found.folds):
-            row |= {"low": np.minimum(row["low"], 0.5), "high": np.maximum(row["high"], 0.5)}
-        rows.append(row)
+        interval = held_out_interval(own, found.folds, auc_interval(own, sizes))
+        rows.append(metric_row(name, interval, time=time))
         if compared:
             repeats["Clinical only"] = measure.by_repeat(found.models[CLINICAL], progress)
             clinical = averaged(repeats["Clinical only"])
@@ -154,8 +153,7 @@ def _gain(name: str, own: Estimate, clinical: Estimate, found: Trial, time: floa
         clinical = Estimate(0.5, 0 * clinical.influence)
     # Correlation between the folds, which the jackknife cannot see, about doubles the variance.
     wider = 1.0 if len(found.folds.each) == 1 else np.sqrt(2)
-    own, clinical = (replace(one, influence=wider * one.influence) for one in (own, clinical))
-    return gain_row(name, own, clinical, time=time)
+    return gain_row(name, own.widened(wider), clinical.widened(wider), time=time)
 
 
 def _group_table(
