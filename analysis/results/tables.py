@@ -43,6 +43,8 @@ _COMMON = {
     "high": Column("95% high"),
     "p": Column("p", "p"),
     "q": Column("q (FDR)", "p"),
+    "p_holm": Column("p (Holm)", "p"),
+    "bonferroni": Column("p (Bonferroni)", "p"),
     "symbol": Column("Today's symbol", "text"),
 }
 

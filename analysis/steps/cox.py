@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError, listed
@@ -16,7 +15,7 @@ from analysis.steps.frame.analysis import Analysis, SurvivalOptions
 from analysis.steps.frame.context import Context
 from analysis.steps.parts import survival_options as shared
 from analysis.steps.parts.added_value import gain_table, gain_words, term_words
-from analysis.steps.parts.cox_model import CoxModel, forest_figure, terms_table
+from analysis.steps.parts.cox_model import CoxModel, forest_figure, term_tests_frame, terms_table
 from analysis.steps.parts.design import Design, Term, design_of, strata_of, term_variables
 from analysis.steps.parts.nomogram import nomogram
 from analysis.steps.parts.proportional_hazards import (
@@ -164,16 +163,15 @@ def _side_by_side(model: CoxModel) -> Table:
 
 
 def _term_tests(model: CoxModel, progress: Progress) -> Table:
-    terms, rows = model.design.terms, []
+    terms, tests = model.design.terms, []
     for done, term in enumerate(terms):
         progress.report(done / len(terms), "Testing each term")
         if not any(term.is_part_of(other) for other in terms):
-            test = model.gain_of([term])
-            rows.append((term.name, test.statistic if test.df else np.nan, test.df, test.p))
+            tests.append((term.name, model.gain_of([term])))
     return Table(
         "term_tests",
         "Likelihood-ratio test of each term, given the others",
-        pd.DataFrame(rows, columns=["term", "statistic", "df", "p"]),
+        term_tests_frame(tests),
         {"statistic": Column("χ²")},
     )
 

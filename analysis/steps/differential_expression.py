@@ -11,7 +11,6 @@ from analysis.data.layer import Layer
 from analysis.errors import InputError
 from analysis.options import GenesRef, NumberRef, TermRef, VariableRef, option
 from analysis.results.result import GeneList, Outputs, Result
-from analysis.results.wording import and_words
 from analysis.stats.multiplicity import benjamini_hochberg, bonferroni
 from analysis.stats.two_groups import Test
 from analysis.steps.frame.analysis import Analysis, Fixed, LayerOptions
@@ -22,10 +21,10 @@ from analysis.steps.parts.comparison import (
     ComparisonOptions,
     comparison_of,
 )
-from analysis.steps.parts.design import design_of, term_variables
+from analysis.steps.parts.design import adjusted_words, design_of, term_variables
 from analysis.steps.parts.expression_report import GeneTests
 from analysis.steps.parts.expression_tests import against_variable, between_groups, logged_wording
-from analysis.steps.parts.gene_tables import source_step, symbols_of, variable_step
+from analysis.steps.parts.gene_tables import LEVEL, SELECT, source_step, symbols_of, variable_step
 
 _FIRST_COLUMNS = ["gene", "test", "fold_change", "auc", "p", "q", "symbol", "bonferroni"]
 _JUDGED_BY = {"q": "q", "bonferroni": "Bonferroni p", "p": "uncorrected p"}
@@ -46,10 +45,8 @@ class Options(ComparisonOptions, LayerOptions):
     adjust: list[TermRef] = option(
         [], "Adjust for", "Such as batch. Between groups, this needs the student or moderated test."
     )
-    select: Literal["q", "bonferroni", "p"] = option(
-        "q", "Select genes by", "q is the false discovery rate; p is not corrected."
-    )
-    level: float = option(0.05, "Below", "The genes below this make the step's list.", gt=0, le=1)
+    select: Literal["q", "bonferroni", "p"] = SELECT
+    level: float = LEVEL
     pair: VariableRef | None = option(
         None, "Pairs", "What the two samples of a pair share. By default, the patient.",
         when={"test": ["paired"]},
@@ -231,7 +228,7 @@ def _methods(context: Context, options: Options, found: GeneTests) -> str:
     layer = context.cohort.layer(options.layer)
     test = "regression" if options.against and options.test != "moderated" else options.test
     values = "unlogged values" if _on_linear(options, layer) else logged_wording(layer)
-    adjusted = f", adjusted for {and_words(options.adjust)}" if options.adjust else ""
+    adjusted = adjusted_words(options.adjust)
     text = (
         f"Each of {len(found.table):,} features of the layer {layer.name} was tested on its own "
         f"known values ({values}{adjusted}), two-sided, with {TEST_METHODS[test]}."

@@ -26,9 +26,9 @@ from analysis.steps.frame.analysis import Analysis, Fixed, LayerOptions, Surviva
 from analysis.steps.frame.context import Context
 from analysis.steps.parts import survival_options as shared
 from analysis.steps.parts.cox_model import require_events
-from analysis.steps.parts.design import design_of, strata_of, term_variables
-from analysis.steps.parts.gene_tables import symbols_of, volcano_figure
-from analysis.steps.parts.p_histogram import p_histogram
+from analysis.steps.parts.design import adjusted_words, design_of, strata_of, term_variables
+from analysis.steps.parts.gene_tables import LEVEL, SELECT, symbols_of
+from analysis.steps.parts.screen_figures import p_histogram, volcano_figure
 from analysis.work import Progress, spread
 
 T = TypeVar("T")
@@ -56,7 +56,6 @@ _MEASURES = {
 }
 _DIRECTIONS = {"both": "", "risk": ", hazard ratio above 1", "protective": ", hazard ratio below 1"}
 _COLUMNS = {
-    "bonferroni": Column("p (Bonferroni)", "p"),
     "z": Column("z"),
     "p_lr": Column("p (likelihood ratio)", "p"),
     "cut": Column("Best cut"),
@@ -70,10 +69,8 @@ class Options(LayerOptions, SurvivalOptions):
         [], "Adjust for", "Variables in every gene's model, such as age."
     )
     genes: GenesRef | None = option(None, "Genes", "By default, all in the layer.", rare=True)
-    select: Literal["q", "bonferroni", "p"] = option(
-        "q", "Select genes by", "q is the false discovery rate; p is not corrected."
-    )
-    level: float = option(0.05, "Below", "The genes below this make the step's list.", gt=0, le=1)
+    select: Literal["q", "bonferroni", "p"] = SELECT
+    level: float = LEVEL
     direction: Literal["both", "risk", "protective"] = option(
         "both", "Direction", "Risk genes are higher in patients with earlier events.", rare=True
     )
@@ -226,7 +223,7 @@ def _cut_points(
 
 
 def _rule(options: Options, direction: str) -> str:
-    adjusted = f", adjusted for {and_words(options.adjust)}" if options.adjust else ""
+    adjusted = adjusted_words(options.adjust)
     limit = f"{_MEASURES[options.select]} below {options.level:g}"
     return f"{limit}{_DIRECTIONS[direction]}{adjusted}{shared.strata_words(options.strata)}"
 

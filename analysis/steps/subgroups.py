@@ -11,7 +11,7 @@ from analysis.errors import InputError, listed
 from analysis.options import TermRef, VariableRef, option
 from analysis.results.figures import Figure, ForestPlot, ForestRow
 from analysis.results.result import Result
-from analysis.results.tables import Column, Table
+from analysis.results.tables import Table
 from analysis.results.wording import and_words, p_words
 from analysis.stats.cox_likelihood import Ties
 from analysis.stats.multiplicity import holm
@@ -19,7 +19,13 @@ from analysis.steps.frame.analysis import Analysis, SurvivalOptions
 from analysis.steps.frame.context import Context
 from analysis.steps.parts import survival_options as shared
 from analysis.steps.parts.cox_model import HAZARD_AXIS, CoxModel, estimate_words, forest_row
-from analysis.steps.parts.design import design_of, product_term, term_variables, variable_term
+from analysis.steps.parts.design import (
+    adjusted_words,
+    design_of,
+    product_term,
+    term_variables,
+    variable_term,
+)
 
 _EVERYONE = "All patients"
 _ESTIMATES = ["hr", "low", "high", "p"]
@@ -65,12 +71,7 @@ def run(context: Context, options: Options) -> Result:
         methods=_methods(options, cohort),
         tables=(
             Table("subgroups", title, frame, note=design.reference_words()),
-            Table(
-                "interactions",
-                "Does the hazard ratio differ between subgroups?",
-                interactions,
-                {"p_holm": Column("p (Holm)", "p")},
-            ),
+            Table("interactions", "Does the hazard ratio differ between subgroups?", interactions),
         ),
         figures=(_figure(frame, tests, title),),
         references=("cox-1972",),
@@ -129,7 +130,7 @@ def _figure(frame: pd.DataFrame, tests: dict[str, float], title: str) -> Figure:
 
 
 def _methods(options: Options, cohort: Cohort) -> str:
-    adjusted = f", adjusted for {and_words(options.adjust)}" if options.adjust else ""
+    adjusted = adjusted_words(options.adjust)
     return (
         f"A Cox model of {options.marker}{adjusted} was fitted to {len(cohort):,} patients, and "
         f"separately within each level of {listed(options.subgroups, 20)}. Differences between "

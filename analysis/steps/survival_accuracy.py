@@ -23,6 +23,7 @@ from analysis.steps.frame.context import Context
 from analysis.steps.parts import survival_options as shared
 from analysis.steps.parts.cox_model import require_events
 from analysis.steps.parts.design import variable_term
+from analysis.steps.parts.two_classes import roc_plot
 
 _NO_MARKER = "No marker"
 _FOLDS = 10
@@ -172,9 +173,7 @@ def _roc_figure(scores: list[_Score], survival: Survival, times: list[float]) ->
             _, false, true = time_roc(score.values, survival.time, survival.event, at)
             label = f"{score.name}, AUC {score.measures['auc', at].value:.2f}"
             lines.append(Line(false, true, label, colour))
-        x, y = Axis("1 − specificity", (0, 1)), Axis("Sensitivity", (0, 1))
-        title = f"Event by {at:g} {survival.unit}"
-        plots.append(Plot((*lines, Rule("diagonal")), x, y, title, square=True))
+        plots.append(roc_plot(lines, f"Event by {at:g} {survival.unit}"))
     caption = "Patients censored before each time are allowed for by weighting the others."
     return Figure("roc", "Time-dependent ROC curves", tuple(plots), caption, min(len(plots), 2))
 

@@ -1,6 +1,6 @@
 """A Cox model of named terms: its refusals, its table of terms and its forest plot."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -163,3 +163,8 @@ def _rows(design: Design, estimates: pd.DataFrame) -> Iterator[ForestRow]:
         labels = [f"  {level}" for level in term.levels] or term.columns
         for label, position in zip(labels, design.positions(term), strict=True):
             yield forest_row(label, estimates.iloc[position])
+
+
+def term_tests_frame(tests: Iterable[tuple[str, ChiSquare]]) -> pd.DataFrame:
+    rows = [(name, one.statistic if one.df else np.nan, one.df, one.p) for name, one in tests]
+    return pd.DataFrame(rows, columns=["term", "statistic", "df", "p"])

@@ -62,7 +62,7 @@ def pairwise_table(curves: GroupCurves, strata: np.ndarray | None) -> Table:
     tests = pairwise_logrank(curves.codes, curves.survival.time, curves.survival.event, strata)
     rows = [(curves.labels[a], curves.labels[b], t.statistic, t.p) for (a, b), t in tests.items()]
     frame = pd.DataFrame(rows, columns=["group", "versus", "statistic", "p"])
-    columns = {"statistic": Column("χ²"), "p_holm": Column("p (Holm)", "p")}
+    columns = {"statistic": Column("χ²")}
     return Table(
         "pairwise",
         "Log-rank tests of each two groups",

@@ -10,6 +10,7 @@ import numpy as np
 from analysis.data.cohort import Cohort
 from analysis.data.variable import Variable
 from analysis.errors import InputError, listed
+from analysis.results.wording import and_words
 from analysis.work import require_memory
 
 
@@ -139,3 +140,7 @@ def product_term(factors: Sequence[Term]) -> Term:
         values = (values[:, :, None] * factor.values[:, None, :]).reshape(len(values), -1)
     columns = map("*".join, product(*(factor.columns for factor in factors)))
     return Term(tuple(factor.name for factor in factors), tuple(columns), values)
+
+
+def adjusted_words(terms: Sequence[str]) -> str:
+    return f", adjusted for {and_words(terms)}" if terms else ""

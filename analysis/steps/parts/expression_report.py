@@ -10,8 +10,7 @@ from analysis.results.figures import Figure
 from analysis.results.tables import Column, Table
 from analysis.results.wording import p_words
 from analysis.steps.parts.comparison import TEST_NAMES, Comparison
-from analysis.steps.parts.gene_tables import volcano_figure
-from analysis.steps.parts.p_histogram import p_histogram
+from analysis.steps.parts.screen_figures import p_histogram, volcano_figure
 
 _PRINTED_GENES = 30
 _TABLE_1 = [
@@ -98,7 +97,6 @@ class GeneTests:
 
     def _columns(self) -> dict[str, Column]:
         columns = {
-            "bonferroni": Column("p (Bonferroni)", "p"),
             "difference": Column(self.effect_label),
             "statistic": Column("t or z"),
             "u": Column("U"),

@@ -1,4 +1,4 @@
-"""Reading the gene table behind a list, and drawing it as a volcano plot."""
+"""The gene table behind a list: the rule that selects from it, and what later steps read."""
 
 from collections.abc import Sequence
 
@@ -7,10 +7,11 @@ import pandas as pd
 
 from analysis.data.features import Features
 from analysis.data.genes import identify
-from analysis.results.figures import GREY, Axis, Figure, Mark, Plot, Points
+from analysis.options import option
 from analysis.steps.frame.context import Context
 
-_NAMED_POINTS = 5
+SELECT = option("q", "Select genes by", "q is the false discovery rate; p is not corrected.")
+LEVEL = option(0.05, "Below", "The genes below this make the step's list.", gt=0, le=1)
 
 
 def symbols_of(features: Features) -> np.ndarray:
@@ -50,26 +51,3 @@ def directions(table: pd.DataFrame | None) -> pd.Series | None:
         if table is not None and column in table:
             return pd.Series(np.sign(table[column].to_numpy(dtype=float)), index=table["gene"])
     return None
-
-
-def volcano_figure(
-    table: pd.DataFrame, effect: str, label: str, hits: np.ndarray, caption: str = ""
-) -> Figure:
-    """`table` has the columns gene, p and `effect`, with the smallest p first."""
-    x, p = table[effect].to_numpy(dtype=float), table["p"].to_numpy(dtype=float)
-    y, names = -np.log10(np.maximum(p, 1e-300)), table["gene"].to_numpy()
-    marks: list[Mark] = []
-    for members, legend, colour in (
-        (~hits, "Not selected", GREY),
-        (hits & (x < 0), "Lower", 0),
-        (hits & (x >= 0), "Higher", 1),
-    ):
-        shown = members & np.isfinite(x + y)
-        if count := int(shown.sum()):
-            named = tuple(range(min(count, _NAMED_POINTS))) if colour != GREY else ()
-            title = f"{legend} ({count:,})"
-            marks.append(
-                Points(x[shown], y[shown], title, colour, names=tuple(names[shown]), annotate=named)
-            )
-    plot = Plot(tuple(marks), Axis(label), Axis("−log10 p"), points_are="genes")
-    return Figure("volcano", "Volcano plot", (plot,), caption)

@@ -1,13 +1,12 @@
 """Whether a Cox model's hazard ratios hold over time: the test and the Schoenfeld plots."""
 
 import numpy as np
-import pandas as pd
 
 from analysis.results.figures import GREY, Axis, Figure, Line, Plot, Points, Rule
 from analysis.results.tables import Column, Table
 from analysis.results.wording import and_words, p_words
 from analysis.stats.cox_diagnostics import proportional_hazards_test, schoenfeld
-from analysis.steps.parts.cox_model import CoxModel
+from analysis.steps.parts.cox_model import CoxModel, term_tests_frame
 
 _MOST_PLOTS = 12
 
@@ -16,14 +15,10 @@ def hazards_table(model: CoxModel) -> Table:
     design = model.design
     test = proportional_hazards_test(model.fit, [design.positions(t) for t in design.terms])
     names = [*(term.name for term in design.terms), "GLOBAL"]
-    rows = [
-        (name, one.statistic if one.df else np.nan, one.df, one.p)
-        for name, one in zip(names, (*test.terms, test.overall), strict=True)
-    ]
     return Table(
         "proportional_hazards",
         "Test of proportional hazards",
-        pd.DataFrame(rows, columns=["term", "statistic", "df", "p"]),
+        term_tests_frame(zip(names, (*test.terms, test.overall), strict=True)),
         {"statistic": Column("χ²")},
         "A small p means that the hazard ratio changes during follow-up.",
         {"GLOBAL": "All terms"},

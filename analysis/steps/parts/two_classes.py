@@ -1,6 +1,6 @@
 """How well a score tells cases from controls: the tables, the ROC figure and their wording."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -90,7 +90,7 @@ def roc_figure(
     caption: str = "",
 ) -> Figure:
     """One curve for each labelled score (higher means a case), and the cut-off's point."""
-    marks: list[Mark] = [Rule("diagonal")]
+    marks: list[Mark] = []
     for colour, (label, score) in enumerate(scores.items()):
         curve = roc_curve(score, case)
         marks.append(Line(curve.false_positive_rate, curve.sensitivity, label, colour))
@@ -99,6 +99,10 @@ def roc_figure(
         if tp + fn and fp + tn:
             at = np.array([fp / (fp + tn)]), np.array([tp / (tp + fn)])
             marks.append(Points(*at, label="At the cut-off", colour=len(scores)))
-    x, y = Axis("1 − specificity", (-0.02, 1.02)), Axis("Sensitivity", (-0.02, 1.02))
-    plot = Plot(tuple(marks), x, y, annotation=annotation, square=True)
+    plot = roc_plot(marks, annotation=annotation)
     return Figure("roc", "ROC curve", (plot,), caption or "The diagonal is what chance would give.")
+
+
+def roc_plot(marks: Sequence[Mark], title: str = "", annotation: str = "") -> Plot:
+    x, y = Axis("1 − specificity", (-0.02, 1.02)), Axis("Sensitivity", (-0.02, 1.02))
+    return Plot((Rule("diagonal"), *marks), x, y, title, annotation, square=True)

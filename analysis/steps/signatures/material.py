@@ -16,6 +16,7 @@ from analysis.models.signature import ClinicalInput
 from analysis.steps.frame.context import Context
 from analysis.steps.parts.comparison import Comparison, comparison_of
 from analysis.steps.parts.cox_model import require_events
+from analysis.steps.parts.gene_tables import source_step
 from analysis.steps.parts.marker_context import usual_covariates
 from analysis.steps.signatures.options import BuildOptions
 
@@ -116,19 +117,23 @@ def _big_enough(groups: TwoGroups) -> TwoGroups:
 def _measured(context: Context, options: BuildOptions, data: Training, cohort: Cohort) -> Training:
     """`data` with all that earlier steps have a say in."""
     whole, genes = cohort.layer(options.layer), options.genes
-    source = genes.partition(".")[0] if isinstance(genes, str) else ""
-    from_step = source in context.chain.steps
-    screened = from_step and not set(context.outputs(source).saw).isdisjoint(cohort.patients)
+    source = source_step(context, genes)
+    screened = bool(source and set(context.outputs(source).saw).intersection(cohort.patients))
     ratios: tuple[tuple[str, str], ...] = ()
-    if options.method == "ratio-logistic" and not from_step and source in panels():
-        ratios = _measurable(context, panels()[source].ratios, whole)
+    if (
+        options.method == "ratio-logistic"
+        and not source
+        and isinstance(genes, str)
+        and genes in panels()
+    ):
+        ratios = _measurable(context, panels()[genes].ratios, whole)
     return replace(
         data,
         cohort=cohort,
         whole=whole,
         # A step has ranked its genes itself. Any others are ranked by the learner.
-        candidates=context.features(whole, genes, options.top if from_step else None),
-        top=None if from_step else options.top,
+        candidates=context.features(whole, genes, options.top if source else None),
+        top=None if source else options.top,
         screened=screened,
         clinical=clinical_values(data.clinical_inputs, cohort)[0],
         ratios=ratios,

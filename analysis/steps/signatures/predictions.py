@@ -12,7 +12,7 @@ from analysis.results.tables import Column, Table
 from analysis.stats import calibration
 from analysis.stats.time_accuracy import brier_score, time_auc, time_roc
 from analysis.steps.parts.result_part import ResultPart
-from analysis.steps.parts.two_classes import metric_row
+from analysis.steps.parts.two_classes import metric_row, roc_plot
 from analysis.steps.signatures.metrics import Row, estimate_row
 
 _THRESHOLDS = np.arange(1, 96) / 100
@@ -70,9 +70,7 @@ def horizon_views(horizons: Sequence[AtHorizon]) -> ResultPart:
         Line(*time_roc(at.score, at.survival.time, at.survival.event, at.horizon)[1:], at.title, i)
         for i, at in enumerate(horizons)
     ]
-    axes = Axis("1 − specificity", (-0.02, 1.02)), Axis("Sensitivity", (-0.02, 1.02))
-    plot = Plot((Rule("diagonal"), *lines), *axes, square=True)
-    roc = Figure("roc", "Time-dependent ROC curves", (plot,), "The diagonal is chance.")
+    roc = Figure("roc", "Time-dependent ROC curves", (roc_plot(lines),), "The diagonal is chance.")
     return ResultPart.joined(
         [ResultPart(figures=(roc,)), _calibration(horizons), _decisions(horizons)]
     )
