@@ -11,10 +11,11 @@ from analysis.steps.frame.analysis import Analysis
 from analysis.steps.frame.context import Context
 from analysis.steps.parts.result_part import ResultPart
 from analysis.steps.signatures.lock import Locked, lock, patients_words, written_out
-from analysis.steps.signatures.material import training
+from analysis.steps.signatures.model_report import Build, model_report, selection
 from analysis.steps.signatures.options import BuildOptions
 from analysis.steps.signatures.performance import performance
 from analysis.steps.signatures.risk_groups import permutation_count, risk_groups
+from analysis.steps.signatures.training_data import training
 from analysis.steps.signatures.trial import (
     SIGNATURE,
     Trial,
@@ -24,7 +25,6 @@ from analysis.steps.signatures.trial import (
     replayed_steps,
     trial,
 )
-from analysis.steps.signatures.views import Shown, selection, view
 from analysis.work import Progress
 
 Options = BuildOptions
@@ -53,8 +53,8 @@ def run(context: Context, options: Options) -> Result:
     learnt = learn(data, options, context.seed, progress.part(0, 1 / total, "Fitting the model"))
     signature = lock(context, options, inputs, learnt)
     selected = bool(obstacle or data.top or context.reused(data.cohort))
-    shown = view(
-        learnt, Shown(options, inputs, selected, context.seed, progress.part(1 / total, 4 / total))
+    shown = model_report(
+        learnt, Build(options, inputs, selected, context.seed, progress.part(1 / total, 4 / total))
     )
     judged = ResultPart(
         f"There is no cross-validated figure: {obstacle} Validate it on other patients."

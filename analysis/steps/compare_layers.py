@@ -16,9 +16,10 @@ from analysis.results.wording import and_words
 from analysis.stats.gibbs import FOLD_BURN_IN, sample_posterior
 from analysis.steps.frame.analysis import Analysis
 from analysis.steps.frame.context import Context
-from analysis.steps.omics import comparison, comparison_views, held_out, variance
+from analysis.steps.omics import comparison, comparison_figures, held_out, variance
 from analysis.steps.omics.comparison import Judged
-from analysis.steps.omics.material import REFERENCES, Material, OmicOptions, Terms
+from analysis.steps.omics.omic_data import REFERENCES, OmicData, Terms
+from analysis.steps.omics.options import OmicOptions
 from analysis.steps.parts.result_part import ResultPart
 from analysis.work import Progress, derive_seed
 
@@ -54,37 +55,37 @@ class _Trial:
 
 
 def run(context: Context, options: Options) -> Result:
-    material = Material.of(context, options, context.progress.part(0, 0.05))
-    if len(material.cohort) < _FEWEST_IN_A_FOLD * options.folds:
+    data = OmicData.of(context, options, context.progress.part(0, 0.05))
+    if len(data.cohort) < _FEWEST_IN_A_FOLD * options.folds:
         raise InputError(
-            f"{len(material.cohort)} patients are too few for {options.folds} folds. Use fewer."
+            f"{len(data.cohort)} patients are too few for {options.folds} folds. Use fewer."
         )
-    folds = held_out.folds_of(material, options.folds, options.repeats, context.seed)
-    months = comparison.months_of(material, options.horizon)
-    names = comparison.model_sequence(material.everything)
+    folds = held_out.folds_of(data, options.folds, options.repeats, context.seed)
+    months = comparison.months_of(data, options.horizon)
+    names = comparison.model_sequence(data.everything)
     ends = np.cumsum([0, *(1 + 1.5 * len(terms.layers) for terms in names)])
     ends, trials = 0.05 + 0.95 * ends / ends[-1], {}
     for at, (terms, name) in enumerate(names.items()):
         part = context.progress.part(
             ends[at], ends[at + 1], f"Model {at + 1} of {len(names)}: {name}"
         )
-        trials[terms] = _trial(material, terms, name, folds, options.iterations, months, part)
+        trials[terms] = _trial(data, terms, name, folds, options.iterations, months, part)
     whole = ResultPart.joined(
-        [_gains(material, trials, folds), _monthly(material, trials, months), _variances(trials)]
+        [_gains(data, trials, folds), _monthly(data, trials, months), _variances(trials)]
     )
     return whole.as_result(
-        methods=f"{material.methods()} {len(names)} models of these terms were compared on the "
+        methods=f"{data.methods()} {len(names)} models of these terms were compared on the "
         f"same patients and the same {folds.words}, stratified by event, with "
         f"{options.iterations:,} Gibbs sweeps after {FOLD_BURN_IN} of burn-in for each fold. "
         f"{held_out.METHODS} {whole.methods}",
-        notes=(*material.notes(), *whole.notes),
+        notes=(*data.notes(), *whole.notes),
         references=(*REFERENCES, "harrell-1982", "blanche-2013"),
         remark=(16, 17, 18),
     )
 
 
 def _trial(
-    material: Material,
+    data: OmicData,
     terms: Terms,
     name: str,
     folds: Folds,
@@ -93,14 +94,14 @@ def _trial(
     progress: Progress,
 ) -> _Trial:
     seed = derive_seed(folds.seed, "all", name)
-    posterior = sample_posterior(material.model(terms), seed, progress=progress.part(0, 0.15))
+    posterior = sample_posterior(data.model(terms), seed, progress=progress.part(0, 0.15))
     if terms == Terms():
-        scores = OutOfFold.of(folds, [np.zeros(len(material.cohort))] * len(folds.each))
+        scores = OutOfFold.of(folds, [np.zeros(len(data.cohort))] * len(folds.each))
     else:
-        scores = held_out.predicted(material, terms, folds, sweeps, progress.part(0.15, 0.9))[0]
+        scores = held_out.predicted(data, terms, folds, sweeps, progress.part(0.15, 0.9))[0]
     return _Trial(
         name,
-        Judged.of(scores, material.survival, months, progress),
+        Judged.of(scores, data.survival, months, progress),
         variance.variance_frame(posterior, terms.layers),
         variance.fit_row(posterior),
         variance.convergence_notes(posterior, f"The model '{name}'"),
@@ -111,8 +112,8 @@ def _judged(trials: Mapping[Terms, _Trial]) -> dict[str, Judged]:
     return {trial.name: trial.judged for terms, trial in trials.items() if terms != Terms()}
 
 
-def _gains(material: Material, trials: Mapping[Terms, _Trial], folds: Folds) -> ResultPart:
-    clinical = material.everything.clinical
+def _gains(data: OmicData, trials: Mapping[Terms, _Trial], folds: Folds) -> ResultPart:
+    clinical = data.everything.clinical
     baseline = trials[Terms(clinical)]
     added = {t: trial for t, trial in trials.items() if t.clinical == clinical and t.layers}
     gains = comparison.gain_frame(_judged(added), baseline.judged)
@@ -130,7 +131,7 @@ def _gains(material: Material, trials: Mapping[Terms, _Trial], folds: Folds) -> 
             Table("gains", f"Gain over {over}", gains, columns, wording=_WORDING),
             Table("performance", "Held-out performance", performance, {}, note, _WORDING),
         ),
-        figures=(comparison_views.gain_figure(gains, performance, baseline.name),),
+        figures=(comparison_figures.gain_figure(gains, performance, baseline.name),),
     )
 
 
@@ -149,12 +150,12 @@ def _finding(gains: pd.DataFrame, subjects: list[str], baseline: str) -> str:
     return f"On held-out patients, {and_words(shown)} improved on {baseline}. {detail}{rest}"
 
 
-def _monthly(material: Material, trials: Mapping[Terms, _Trial], months: np.ndarray) -> ResultPart:
+def _monthly(data: OmicData, trials: Mapping[Terms, _Trial], months: np.ndarray) -> ResultPart:
     if not len(months):
         return ResultPart(
             notes=("No whole month has enough events before it and patients after it.",)
         )
-    models, clinical = _judged(trials), material.everything.clinical
+    models, clinical = _judged(trials), data.everything.clinical
     # Layers come first in both panels, so that each keeps its colour.
     layers_first = sorted(trials, key=lambda terms: not terms.layers)
     single = [trials[t].name for t in layers_first if len(t.clinical + t.layers) == 1]
@@ -162,14 +163,14 @@ def _monthly(material: Material, trials: Mapping[Terms, _Trial], months: np.ndar
     baseline = trials[Terms(clinical)].name
     panels = {"Each on its own": single, "Added to the clinical variables": [*joint, baseline]}
     panels = panels if clinical else {"Each layer": joint}
-    figures = [comparison_views.monthly_figure(models, panels, baseline, months, material.survival)]
+    figures = [comparison_figures.monthly_figure(models, panels, baseline, months, data.survival)]
     monthly = comparison.monthly_frame(models, months)
     tables = [Table("monthly_auc", "Held-out AUC at each month", monthly, printed=False)]
     if len(models) > 1:
         wins = comparison.wins_frame(models)
         columns = {name: Column(f"Share of {name} won", "percent") for name in wins.columns[2:]}
         tables.append(Table("wins", "Wins by mean AUC", wins, columns, printed=False))
-        figures.append(comparison_views.wins_figure(wins))
+        figures.append(comparison_figures.wins_figure(wins))
     return ResultPart(
         methods=f"The AUC was taken at {len(months)} months from {months[0]} to {months[-1]}, with "
         "censoring weights and a shorter predicted time always counting as a higher risk.",

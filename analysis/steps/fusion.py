@@ -11,7 +11,7 @@ from analysis.results.wording import and_words
 from analysis.stats.subtyping import SUBSAMPLE, Fusion, Stability, agreement_over, stability
 from analysis.steps.frame.analysis import Analysis
 from analysis.steps.frame.context import Context
-from analysis.steps.parts import subtype_views as views
+from analysis.steps.parts import subtype_report
 from analysis.steps.parts.subtype_survival import judge_survival
 from analysis.steps.parts.subtypes import FusionOptions, Subtypes, find_subtypes, held_out_patients
 
@@ -34,8 +34,8 @@ def run(context: Context, options: FusionOptions) -> Result:
         )
         settings, part = _nearby(subtypes), progress.part(0.4, 0.5, "Trying other K and μ")
         agreement = agreement_over(subtypes.distances, settings, labels, part)
-        tables.append(views.settings_table(settings, agreement))
-        figures.append(views.settings_figure(tables[0].frame))
+        tables.append(subtype_report.settings_table(settings, agreement))
+        figures.append(subtype_report.settings_figure(tables[0].frame))
     placed = np.full(len(cohort), -1)
     if subtypes.rule:
         placed = placed_without_themselves(subtypes.rule, cohort, labels)
@@ -43,23 +43,23 @@ def run(context: Context, options: FusionOptions) -> Result:
     context.progress = progress.part(0.5, 1, "Comparing survival")
     survival = judge_survival(context, options, subtypes)
     if options.judge_on:
-        tables.append(views.placed_table(subtypes.of(held_out_patients(context, options))))
+        tables.append(subtype_report.placed_table(subtypes.of(held_out_patients(context, options))))
     stage = cohort.variable(options.staging) if options.staging else None
     rule = subtypes.rule and _described(subtypes.rule, subtypes, options, agrees.mean())
     return Result(
         finding=f"{_finding(subtypes, stable)} {survival.finding}".strip(),
         methods=_methods(subtypes, options, resamples) + survival.methods,
         tables=(
-            views.subtypes_table(subtypes, agrees, stable),
-            views.clusters_table(subtypes, placed, stable),
+            subtype_report.subtypes_table(subtypes, agrees, stable),
+            subtype_report.clusters_table(subtypes, placed, stable),
             *survival.tables,
-            views.counts_table(subtypes),
+            subtype_report.counts_table(subtypes),
             *tables,
-            *views.network_tables(subtypes),
+            *subtype_report.network_tables(subtypes),
         ),
         figures=(
             *survival.figures,
-            views.network_figure(subtypes, options.layers, stage, progress),
+            subtype_report.network_figure(subtypes, options.layers, stage, progress),
             *figures,
         ),
         notes=(*_notes(subtypes, options, agrees.mean()), *survival.notes),

@@ -20,7 +20,7 @@ from analysis.stats.eigengenes import fit_eigengene
 from analysis.stats.lmqcm import Clique, grow_cliques, merge_cliques
 from analysis.steps.frame.analysis import Analysis, LayerOptions
 from analysis.steps.frame.context import Context
-from analysis.steps.parts import module_views as views
+from analysis.steps.parts import module_report
 from analysis.steps.parts.found_modules import TESTED, gene_background
 from analysis.steps.parts.gene_sets import Background
 from analysis.steps.parts.network_genes import FEWEST_SAMPLES, network_genes
@@ -148,33 +148,33 @@ def _mine(context: Context, options: Options, lowest_gamma: float, progress: Pro
 def run(context: Context, options: Options) -> Result:
     gammas = sorted({*_PREVIEW, options.gamma})
     mined = _mine(context, options, gammas[0], context.progress.part(0, 0.7))
-    preview = views.preview_table({
+    preview = module_report.preview_table({
         gamma: merge_cliques(mined.cliques, gamma, options.beta, options.min_size, context.progress)
         for gamma in gammas
     })  # fmt: skip
     outputs = mined.apply(context.everyone)
     whole = context.everyone.layer(options.layer)
     background = gene_background(whole.features, mined.layer.names)
-    enrichment = views.enrichment_table(
+    enrichment = module_report.enrichment_table(
         mined.modules,
         whole.features,
         background,
         options.collections,
         context.progress.part(0.7, 1, "Describing the modules"),
     )
-    figures = [views.preview_figure(preview.frame, options.gamma)]
+    figures = [module_report.preview_figure(preview.frame, options.gamma)]
     if mined.modules:
         mined_in = context.cases(layers=[options.layer])
-        figures.append(views.eigengene_figure(mined.eigengenes(mined_in)))
+        figures.append(module_report.eigengene_figure(mined.eigengenes(mined_in)))
     return Result(
         finding=_finding(mined, options, preview.frame),
         methods=_methods(mined, options),
         tables=(
-            views.summary_table(mined.modules, enrichment.frame),
-            views.members_table(mined.modules, mined.layer),
+            module_report.summary_table(mined.modules, enrichment.frame),
+            module_report.members_table(mined.modules, mined.layer),
             enrichment,
             preview,
-            views.eigengene_table(outputs.variables),
+            module_report.eigengene_table(outputs.variables),
         ),
         figures=tuple(figures),
         notes=(*mined.notes, *_one_gene_notes(mined.modules, whole, background)),

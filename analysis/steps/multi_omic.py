@@ -16,8 +16,9 @@ from analysis.stats.gibbs import BURN_IN, CHAINS, Posterior, sample_posterior
 from analysis.steps.frame.analysis import Analysis
 from analysis.steps.frame.context import Context
 from analysis.steps.omics import held_out, variance
-from analysis.steps.omics.lock import Locked, lock
-from analysis.steps.omics.material import REFERENCES, Material, OmicOptions, Terms
+from analysis.steps.omics.lock import LockedOmics, lock
+from analysis.steps.omics.omic_data import REFERENCES, OmicData, Terms
+from analysis.steps.omics.options import OmicOptions
 from analysis.steps.signatures.lock import written_out
 from analysis.steps.signatures.metrics import WORDING
 from analysis.work import derive_seed
@@ -39,13 +40,13 @@ class Options(OmicOptions):
 
 @dataclass(frozen=True, eq=False)
 class _Learnt:
-    material: Material
+    data: OmicData
     posterior: Posterior
     scores: OutOfFold
-    locked: Locked
+    locked: LockedOmics
 
 
-def fit(context: Context, options: Options) -> Locked:
+def fit(context: Context, options: Options) -> LockedOmics:
     return _learn(context, options).locked
 
 
@@ -56,25 +57,25 @@ def _learn(context: Context, options: Options) -> _Learnt:
             f"{listed(genes)} is not a clinical column. Features enter by their layer."
         )
     progress = context.progress
-    material = Material.of(context, options, progress.part(0, 0.15))
-    model, part = material.model(material.everything), progress.part(0.15, 0.7, "Sampling")
-    _check_estimable(material)
+    data = OmicData.of(context, options, progress.part(0, 0.15))
+    model, part = data.model(data.everything), progress.part(0.15, 0.7, "Sampling")
+    _check_estimable(data)
     posterior = sample_posterior(model, derive_seed(context.seed, "all"), options.iterations, part)
-    folds = held_out.folds_of(material, min(_FOLDS, len(material.cohort) // 5), 1, context.seed)
+    folds = held_out.folds_of(data, min(_FOLDS, len(data.cohort) // 5), 1, context.seed)
     part = progress.part(0.7, 0.8, "Predicting held-out patients")
-    scores, fits = held_out.predicted(
-        material, material.everything, folds, held_out.FOLD_SWEEPS, part
-    )
+    scores, fits = held_out.predicted(data, data.everything, folds, held_out.FOLD_SWEEPS, part)
     # The residual SD alone would leave out the part of a new patient's effects that no one else's
     # outcome reveals, and so make predicted survival too sure.
     spread = float(np.sqrt(np.median(fits.variance[[fold.test for fold in folds.each]])))
-    signature = lock(context, material, posterior, spread, progress.part(0.8, 0.9, "Locking"))
-    return _Learnt(material, posterior, scores, Locked(signature, progress.part(0.9, 1, "Scoring")))
+    signature = lock(context, data, posterior, spread, progress.part(0.8, 0.9, "Locking"))
+    return _Learnt(
+        data, posterior, scores, LockedOmics(signature, progress.part(0.9, 1, "Scoring"))
+    )
 
 
-def _check_estimable(material: Material) -> None:
+def _check_estimable(data: OmicData) -> None:
     """Under a flat prior, a coefficient that the data do not bound wanders without limit."""
-    design, survival = material.design, material.survival
+    design, survival = data.design, data.survival
     if not design.columns:
         return
     found, columns = fit_cox(design.x, survival.time, survival.event), np.array(design.columns)
@@ -101,16 +102,16 @@ def _no_events(groups: list[str]) -> InputError:
 
 def run(context: Context, options: Options) -> Result:
     learnt = _learn(context, options)
-    material, posterior, layers = learnt.material, learnt.posterior, options.layers
+    data, posterior, layers = learnt.data, learnt.posterior, options.layers
     shares = variance.variance_frame(posterior, layers)
     performance = _performance(context, learnt)
     convergence = variance.convergence_frame(posterior, layers)
-    summary = {"n": len(material.cohort), "events": int(material.survival.event.sum())}
+    summary = {"n": len(data.cohort), "events": int(data.survival.event.sum())}
     model = pd.DataFrame([summary | variance.fit_row(posterior)])
     rule = "" if options.iterations else ", aiming at a Monte Carlo error under 1% of each variance"
     return Result(
-        finding=_finding(material, shares, performance.frame),
-        methods=f"{material.methods()} A Gibbs sampler ran {CHAINS} chains for "
+        finding=_finding(data, shares, performance.frame),
+        methods=f"{data.methods()} A Gibbs sampler ran {CHAINS} chains for "
         f"{posterior.sweeps:,} sweeps in all, after {BURN_IN} of burn-in each{rule}. The DIC "
         "counts censored patients in both of its terms. Harrell's C is from "
         f"{learnt.scores.folds.words}. {held_out.METHODS}",
@@ -119,14 +120,14 @@ def run(context: Context, options: Options) -> Result:
                 "variance", "Variance of log time", shares, variance.COLUMNS, variance.SHARE_NOTE
             ),
             performance,
-            *_effects(material, posterior),
+            *_effects(data, posterior),
             Table("convergence", "Convergence of the variances", convergence, variance.COLUMNS),
             Table("fit", "Fit", model, variance.COLUMNS, "Compare DICs on the same patients only."),
             written_out(learnt.locked.signature),
-            _fitted(material, posterior),
+            _fitted(data, posterior),
         ),
         figures=(variance.share_figure(shares), variance.trace_figure(posterior, layers)),
-        notes=(*material.notes(), *variance.convergence_notes(posterior)),
+        notes=(*data.notes(), *variance.convergence_notes(posterior)),
         references=REFERENCES,
         outputs=learnt.locked.apply(context.everyone),
         remark=(16, 17, 18),
@@ -134,15 +135,15 @@ def run(context: Context, options: Options) -> Result:
 
 
 def _performance(context: Context, learnt: _Learnt) -> Table:
-    material, folds = learnt.material, learnt.scores.folds
-    metric = c_metric(material.survival.time, material.survival.event)
+    data, folds = learnt.data, learnt.scores.folds
+    metric = c_metric(data.survival.time, data.survival.event)
     own = learnt.scores.estimate(metric)
     rows: list[dict[str, str | float]] = [
         {"metric": "c_index", **vars(held_out_interval(own, folds))}
     ]
-    if material.design.columns:
-        terms, quiet = Terms(material.everything.clinical), context.progress.silent()
-        scores = held_out.predicted(material, terms, folds, held_out.FOLD_SWEEPS, quiet)[0]
+    if data.design.columns:
+        terms, quiet = Terms(data.everything.clinical), context.progress.silent()
+        scores = held_out.predicted(data, terms, folds, held_out.FOLD_SWEEPS, quiet)[0]
         gain = held_out.gain(own, clinical := scores.estimate(metric))
         rows += [
             {"metric": "c_index_clinical", **vars(held_out_interval(clinical, folds))},
@@ -153,47 +154,47 @@ def _performance(context: Context, learnt: _Learnt) -> Table:
     return Table("performance", "Performance on held-out patients", frame, {}, note, WORDING)
 
 
-def _finding(material: Material, shares: pd.DataFrame, performance: pd.DataFrame) -> str:
+def _finding(data: OmicData, shares: pd.DataFrame, performance: pd.DataFrame) -> str:
     own = performance.iloc[0]
     words = (
-        f"In {material.patients_words}, the model's held-out C is "
+        f"In {data.patients_words}, the model's held-out C is "
         f"{interval_words(own['estimate'], own['low'], own['high'])}"
     )
     if len(performance) > 1:
         gain = performance.iloc[-1]
         verdict = "better than" if gain["low"] > 0 else "no clear gain over"
         verdict = "worse than" if gain["high"] < 0 else verdict
-        clinical = and_words(material.everything.clinical)
+        clinical = and_words(data.everything.clinical)
         words += f": {verdict} {clinical} alone ({held_out.gain_words(gain)})"
     given = [f"{row.term} {row.share:.0%}" for row in shares.iloc[:-1].itertuples()]
     return f"{words}. Shares of the variance, which noise gets too: {and_words(given)}."
 
 
-def _effects(material: Material, posterior: Posterior) -> list[Table]:
-    if not material.design.columns:
+def _effects(data: OmicData, posterior: Posterior) -> list[Table]:
+    if not data.design.columns:
         return []
     draws = posterior.coefficients.reshape(posterior.sweeps, -1)[:, 1:]
     low, high = np.quantile(draws, [0.025, 0.975], axis=0)
-    frame = pd.DataFrame({"term": material.design.columns, "mean": draws.mean(axis=0)})
+    frame = pd.DataFrame({"term": data.design.columns, "mean": draws.mean(axis=0)})
     frame = frame.assign(sd=draws.std(axis=0, ddof=1), low=low, high=high)
     frame["time_ratio"] = np.exp(np.minimum(frame["mean"], 700))
     note = (
         "The change in log time for one unit. A time ratio under 1 means an earlier event. "
-        f"{material.design.reference_words()}"
+        f"{data.design.reference_words()}"
     )
     return [Table("effects", "Clinical effects", frame, {"mean": Column("Effect")}, note.strip())]
 
 
-def _fitted(material: Material, posterior: Posterior) -> Table:
+def _fitted(data: OmicData, posterior: Posterior) -> Table:
     frame = pd.DataFrame(
         {
-            "sample": material.cohort.samples,
+            "sample": data.cohort.samples,
             "log_time": posterior.fitted,
             "sd": np.sqrt(posterior.uncertainty),
         }
     )
     note = "These saw each patient's own outcome, so they say nothing of accuracy."
-    label = Column(f"Expected log {material.survival.unit}")
+    label = Column(f"Expected log {data.survival.unit}")
     return Table("fitted", "Fitted values", frame, {"log_time": label}, note, printed=False)
 
 

@@ -28,7 +28,7 @@ from analysis.steps.frame.context import Context
 from analysis.steps.parts.comparison import ComparisonOptions, Levels, comparison_of
 from analysis.steps.parts.cox_model import require_events
 from analysis.steps.signatures.lock import Locked, summary, written_out
-from analysis.steps.signatures.outside import direction_of, followed_for, layers_for
+from analysis.steps.signatures.transfer import direction_of, followed_for, layers_for
 
 _FEWEST = 20  # Samples; with fewer, a gene's mean and SD are mostly noise.
 _MOST_ABSENT = 0.25

@@ -26,12 +26,12 @@ from analysis.steps.parts.cox_model import require_events
 from analysis.steps.parts.marker_context import beside_clinical, usual_covariates
 from analysis.steps.parts.result_part import ResultPart
 from analysis.steps.score import Scorer
-from analysis.steps.signatures import outside
+from analysis.steps.signatures import transfer
 from analysis.steps.signatures.external import External
-from analysis.steps.signatures.material import clinical_inputs
 from analysis.steps.signatures.metrics import metrics_table, row_words
-from analysis.steps.signatures.predictions import horizon_rows, horizon_views
+from analysis.steps.signatures.predictions import horizon_report, horizon_rows
 from analysis.steps.signatures.random_sets import among_random_sets
+from analysis.steps.signatures.training_data import clinical_inputs
 
 
 class _Signature(LayerOptions):
@@ -78,8 +78,8 @@ def fit(context: Context, options: Options) -> Fixed:
 
 def run(context: Context, options: Options) -> Result:
     signature, outputs = context.signature(options.signature), fit(context, options).outputs
-    layers = outside.layers_for(context, signature, options.layer)
-    seen = outside.trained_on(context, context.cohort)
+    layers = transfer.layers_for(context, signature, options.layer)
+    seen = transfer.trained_on(context, context.cohort)
     if seen.all():
         finding = (
             "Not computed: all of these patients trained the signature, so any figure would "
@@ -88,11 +88,11 @@ def run(context: Context, options: Options) -> Result:
         return Result(finding, "", outputs=outputs)
     context.cohort = context.cohort.excluding(seen, "Trained the signature")
     scores = score_cohort(signature, context.cohort, layers)
-    checks, scored = outside.coverage(signature, scores), np.isfinite(scores.score)
+    checks, scored = transfer.coverage(signature, scores), np.isfinite(scores.score)
     if len(np.unique(scores.score[scored])) < 2 or not signature.inputs:
         why = "it has no genes, or gives everyone the same score"
         if not scored.any():
-            why = f"no sample can be scored. {outside.commonest(scores.reason)}"
+            why = f"no sample can be scored. {transfer.commonest(scores.reason)}"
         finding = f"The signature cannot be validated here: {why}."
         return Result(finding, "", checks.tables, notes=checks.notes, outputs=outputs)
     context.cohort = context.cohort.excluding(~scored, "The signature gives no score")
@@ -121,7 +121,7 @@ def run(context: Context, options: Options) -> Result:
 def _sign(options: Options, signature: Signature, case: str = "", control: str = "") -> int:
     if options.direction:
         return 1 if options.direction == "higher" else -1
-    return outside.direction_of(signature, case, control)
+    return transfer.direction_of(signature, case, control)
 
 
 def _survival(
@@ -129,7 +129,7 @@ def _survival(
 ) -> _Tested:
     if not context.cohort.endpoints:
         raise InputError("A validation needs an endpoint, or two classes named by 'group'.")
-    cohort = outside.followed_for(context, signature)
+    cohort = transfer.followed_for(context, signature)
     cohort = cohort.take(cohort.id_order)
     survival, scores = cohort.endpoint(options.endpoint), score_cohort(signature, cohort, layers)
     require_events(survival)
@@ -168,7 +168,7 @@ def _survival(
         (metrics_table(rows, "Performance of the locked signature", survival.unit),),
         notes=tuple(notes),
     )
-    part = ResultPart.joined([main, test.curves(), added, horizon_views(usable)])
+    part = ResultPart.joined([main, test.curves(), added, horizon_report(usable)])
     return _Tested(
         part, headline, scores, "C", lambda s: test.c_index(s).value, rows[0]["estimate"]
     )
@@ -229,7 +229,7 @@ def _random(
         return ResultPart()
     return among_random_sets(
         tested.scores.inputs[0].layer,
-        len(outside.genes_read(signature)[0]),
+        len(transfer.genes_read(signature)[0]),
         tested.metric,
         tested.observed,
         tested.label,

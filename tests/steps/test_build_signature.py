@@ -20,7 +20,7 @@ from analysis.steps.frame.analysis import Step
 from analysis.steps.frame.chain import Chain
 from analysis.steps.frame.context import Context
 from analysis.steps.frame.runner import run_step
-from analysis.steps.signatures.material import training
+from analysis.steps.signatures.training_data import training
 from analysis.steps.signatures.trial import trial
 from analysis.study.plan import Plan
 from analysis.study.ready_plans import ready_plans

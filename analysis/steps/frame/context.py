@@ -14,7 +14,7 @@ from analysis.data.layer import Layer
 from analysis.data.outcomes import Outcomes
 from analysis.data.panels import panels
 from analysis.data.survival import Survival
-from analysis.errors import ChoiceNeededError, InputError, listed, unknown
+from analysis.errors import InputError, listed, unknown
 from analysis.models.recipe import Recipe
 from analysis.models.signature import Signature
 from analysis.models.signature_file import built_in_signatures, load_signature, signature_from
@@ -220,29 +220,6 @@ class Context:
         earlier = takewhile(lambda step: step.id != self.step.id, self.chain.steps.values())
         here = (None, self.everyone.name)
         return [step for step in earlier if step.name == analysis and step.options.cohort in here]
-
-    def check_layer_is_named(self) -> None:
-        """After a `prepare` step, naming no layer would silently skip the preparation."""
-        prepared = [step.id for step in self.earlier_here("prepare")]
-        if not prepared:
-            return
-        unnamed = getattr(self.step.options, "layer", "") is None
-        if unnamed and "layer" in self.step.analysis.needs and not self.step.named("signature"):
-            choices = [*self.everyone.layers, *prepared]
-            raise ChoiceNeededError("There are imported and prepared layers.", "layer", choices)
-        for name, (layer, _) in self.named_features.items():
-            made = [one for one in prepared if self._imported_by(one) == layer.name]
-            if made and not name.startswith(f"{layer.name}:"):
-                spellings = " or ".join(f"'{one}:{name}'" for one in (*made, layer.name))
-                raise InputError(
-                    f"{name} is in a prepared and an imported layer. Write {spellings}."
-                )
-
-    def _imported_by(self, step_id: str) -> str:
-        """The imported layer from which a `prepare` step starts."""
-        name = vars(self.chain.steps[step_id].options)["layer"]
-        is_derived = name in self.chain.steps and name not in self.everyone.layers
-        return self._imported_by(name) if is_derived else self.everyone.layer(name).name
 
     @cached_property
     def named_features(self) -> dict[str, tuple[Layer, int]]:

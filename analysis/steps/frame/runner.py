@@ -15,6 +15,7 @@ from analysis.steps.frame.analysis import Step
 from analysis.steps.frame.cautions import with_cautions
 from analysis.steps.frame.chain import Chain
 from analysis.steps.frame.context import Context
+from analysis.steps.frame.prepared_layers import check_layer_is_named
 from analysis.work import Progress, cancellable
 
 
@@ -23,7 +24,7 @@ def run_step(chain: Chain, step: Step, progress: Progress) -> Section:
     start = time.perf_counter()
     context = Context(chain, step, progress)
     with cancellable(progress), located(f"Step '{step.id}'"):
-        context.check_layer_is_named()
+        check_layer_is_named(context)
         result = _withheld(context) or with_cautions(
             step.analysis.run(context, step.options), context
         )

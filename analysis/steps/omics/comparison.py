@@ -19,7 +19,7 @@ from analysis.models.resampling import (
 from analysis.stats.inference import Estimate
 from analysis.stats.multiplicity import holm
 from analysis.steps.omics.held_out import gain
-from analysis.steps.omics.material import Material, Terms
+from analysis.steps.omics.omic_data import OmicData, Terms
 from analysis.work import Progress
 
 _MOST_MONTHS = 60
@@ -48,14 +48,14 @@ def model_sequence(everything: Terms) -> dict[Terms, str]:
     return names
 
 
-def months_of(material: Material, horizon: float | None) -> np.ndarray:
+def months_of(data: OmicData, horizon: float | None) -> np.ndarray:
     """Whole months with enough events before them and patients beyond; at most 60, evenly."""
-    survival = material.survival.in_unit("months")
+    survival = data.survival.in_unit("months")
     falling = np.sort(survival.time)[::-1]
     last = falling[max(_ENOUGH, math.ceil(len(falling) / 10)) - 1]
     if horizon is not None:
-        material.survival.check_horizon(horizon)
-        last = horizon / length_in(material.survival.unit, of="months") + 0.5
+        data.survival.check_horizon(horizon)
+        last = horizon / length_in(data.survival.unit, of="months") + 0.5
     events = np.sort(survival.time[survival.event])
     if len(events) < _ENOUGH:
         return np.empty(0, dtype=int)

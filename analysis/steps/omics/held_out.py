@@ -10,7 +10,7 @@ from analysis.models.resampling import OutOfFold
 from analysis.results.wording import p_words, signed_text
 from analysis.stats.gibbs import FoldFits, fit_folds
 from analysis.stats.inference import Estimate
-from analysis.steps.omics.material import Material, Terms
+from analysis.steps.omics.omic_data import OmicData, Terms
 from analysis.work import Progress, derive_seed
 
 FOLD_SWEEPS = 2000
@@ -23,17 +23,17 @@ METHODS = (
 )
 
 
-def folds_of(material: Material, count: int, repeats: int, seed: int) -> Folds:
-    strata = [material.survival.event]
-    return make_folds(material.cohort.patients, count, seed, strata=strata, repeats=repeats)
+def folds_of(data: OmicData, count: int, repeats: int, seed: int) -> Folds:
+    strata = [data.survival.event]
+    return make_folds(data.cohort.patients, count, seed, strata=strata, repeats=repeats)
 
 
 def predicted(
-    material: Material, terms: Terms, folds: Folds, sweeps: int, progress: Progress
+    data: OmicData, terms: Terms, folds: Folds, sweeps: int, progress: Progress
 ) -> tuple[OutOfFold, FoldFits]:
     train = np.array([fold.train for fold in folds.each])
     seed = derive_seed(folds.seed, "folds", *terms.clinical, "", *terms.layers)
-    fits = fit_folds(material.model(terms), train, seed, sweeps, progress)
+    fits = fit_folds(data.model(terms), train, seed, sweeps, progress)
     return OutOfFold.of(folds, list(-fits.log_time)), fits
 
 

@@ -17,7 +17,7 @@ from analysis.results.wording import and_words
 from analysis.stats.gibbs import Posterior
 from analysis.stats.pca import feature_scaling
 from analysis.steps.frame.context import Context
-from analysis.steps.omics.material import Material
+from analysis.steps.omics.omic_data import OmicData
 from analysis.steps.score import Scorer
 from analysis.steps.signatures.lock import summary
 from analysis.work import Progress
@@ -27,7 +27,7 @@ _CELLS_SCORED_AT_ONCE = 2e7  # Scoring holds several copies of patients × featu
 
 
 @dataclass(frozen=True)
-class Locked:
+class LockedOmics:
     signature: Signature
     progress: Progress
 
@@ -42,47 +42,47 @@ class Locked:
 
 
 def lock(
-    context: Context, material: Material, posterior: Posterior, spread: float, progress: Progress
+    context: Context, data: OmicData, posterior: Posterior, spread: float, progress: Progress
 ) -> Signature:
-    cohort, survival, inputs, parts = material.cohort, material.survival, [], []
-    count = len(material.kernels)
-    for at, (name, kernel) in enumerate(material.kernels.items()):
+    cohort, survival, inputs, parts = data.cohort, data.survival, [], []
+    count = len(data.kernels)
+    for at, (name, kernel) in enumerate(data.kernels.items()):
         layer, dual = cohort.layer(name), kernel.dual(posterior.effects[at])
         found = _feature_weights(layer, dual, progress.item(at, count))
         varying = layer.take_features(np.flatnonzero(found[1]))
         inputs.append(layer_input(context.recipe(name), cohort, varying, "log2", _MISSING_ALLOWED))
         parts.append(found[:, found[1] > 0])
-    x, coefficients = material.design.x, posterior.coefficients.mean(axis=(0, 1))
+    x, coefficients = data.design.x, posterior.coefficients.mean(axis=(0, 1))
     clinical = replace(scaling := feature_scaling(x.T), sd=np.where(scaling.sd > 0, scaling.sd, 1))
     means, sds, weights = np.hstack(
         [*parts, [clinical.mean, clinical.sd, coefficients[1:] * clinical.sd]]
     ).tolist()
     intercept = float(coefficients[0] + clinical.mean @ coefficients[1:])
     scores, name = intercept - posterior.fitted, context.step.id
-    at_risk = f", still followed after {material.landmark:g} {survival.unit}"
+    at_risk = f", still followed after {data.landmark:g} {survival.unit}"
     return Signature(
         name=name,
         title=f"Multi-omic model '{name}'",
         description=f"A higher score means an earlier event of the endpoint '{survival.name}': "
         "0.69 more halves the expected time.",
         population=f"Patients like those of the cohort '{cohort.name}'"
-        f"{at_risk * bool(material.landmark)}.",
+        f"{at_risk * bool(data.landmark)}.",
         inputs=inputs,
-        clinical=[clinical_input(cohort.variable(term.name)) for term in material.design.terms],
+        clinical=[clinical_input(cohort.variable(term.name)) for term in data.design.terms],
         model=LogNormal(
             means=means,
             sds=sds,
             weights=weights,
             intercept=intercept,
             spread=spread,
-            landmark=material.landmark,
+            landmark=data.landmark,
         ),
         classes=risk_classes(scores),
         time_unit=survival.unit,
         follow_up=_rounded_down(float(survival.time.max())),
-        landmark=material.landmark or None,
-        training=f"{material.patients_words} of the cohort '{cohort.name}'; Bayesian log-normal "
-        f"model of {and_words([*material.everything.clinical, *material.kernels])}.",
+        landmark=data.landmark or None,
+        training=f"{data.patients_words} of the cohort '{cohort.name}'; Bayesian log-normal "
+        f"model of {and_words([*data.everything.clinical, *data.kernels])}.",
         reference=[summary("Training", scores)],
     ).with_own_checks()
 

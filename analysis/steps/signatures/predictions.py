@@ -63,7 +63,7 @@ def horizon_rows(at: AtHorizon) -> list[Row]:
     ]
 
 
-def horizon_views(horizons: Sequence[AtHorizon]) -> ResultPart:
+def horizon_report(horizons: Sequence[AtHorizon]) -> ResultPart:
     if not horizons:
         return ResultPart()
     lines = [

@@ -22,8 +22,8 @@ from analysis.steps.frame.context import Context
 from analysis.steps.parts.chain_permutation import Permutation, chain_p
 from analysis.steps.parts.result_part import ResultPart
 from analysis.steps.parts.survival_curves import GroupCurves
-from analysis.steps.signatures.material import training
 from analysis.steps.signatures.options import BuildOptions
+from analysis.steps.signatures.training_data import training
 from analysis.steps.signatures.trial import Trial, first_calls, folds_for, replayed_steps, trial
 from analysis.work import Progress
 

@@ -13,8 +13,8 @@ from analysis.models.resampling import CrossValidation, cross_validate
 from analysis.stats.cox import fit_cox
 from analysis.stats.logistic import fit_logistic
 from analysis.steps.frame.context import Context
-from analysis.steps.signatures.material import in_fold
 from analysis.steps.signatures.options import LEARNERS, BuildOptions
+from analysis.steps.signatures.training_data import in_fold
 from analysis.work import Progress, derive_seed
 
 SIGNATURE, CLINICAL = "signature", "clinical"

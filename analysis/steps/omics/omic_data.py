@@ -2,65 +2,25 @@
 
 import re
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
-from pydantic import model_validator
 
 from analysis.data.cohort import Cohort
 from analysis.data.layer import Layer
 from analysis.data.survival import Survival
 from analysis.errors import InputError, listed
-from analysis.options import LayerRef, Time, VariableRef, option
 from analysis.results.wording import and_words
 from analysis.stats.gibbs_chains import Kernel, LogNormalModel
 from analysis.stats.pca import Gram, gram_matrix
-from analysis.steps.frame.analysis import SurvivalOptions
 from analysis.steps.frame.context import Context
+from analysis.steps.omics.options import OmicOptions
 from analysis.steps.parts.design import Design, design_of
 from analysis.steps.parts.survival_options import followed_from
 from analysis.work import Progress, require_memory
 
-RESIDUAL = "residual"
 REFERENCES = ("bernal-rubio-2018", "perez-2014")
 _FEWEST_PATIENTS, _FEWEST_EVENTS, _FEW_EVENTS = 10, 3, 30
 _TREATMENT = re.compile(r"temozolomide|tmz|bevacizumab|chemo|radiat|therap|treat|adjuvant", re.I)
-
-
-class OmicOptions(SurvivalOptions):
-    layers: list[LayerRef] = option(
-        ..., "Layers", "Patients need to have been measured in all of them.", min_length=1
-    )
-    covariates: list[VariableRef] = option(
-        [], "Clinical variables", "What is known at diagnosis, such as age and grade."
-    )
-    treatments: list[VariableRef] = option(
-        [], "Treatments", "Clinical variables decided after diagnosis. They need a landmark time."
-    )
-    landmark: Time | None = option(
-        None,
-        "Landmark time",
-        "A time by which the treatments had started. Only patients still followed then are used, "
-        "and their time counts from it.",
-    )
-
-    @model_validator(mode="after")
-    def _sound(self) -> Self:
-        if len(set(self.layers)) < len(self.layers):
-            raise ValueError("a layer is named twice")
-        if RESIDUAL in self.layers:
-            raise ValueError(f"'{RESIDUAL}' names a row of the results. Rename that layer")
-        if self.treatments and self.landmark is None:
-            raise ValueError(
-                f"a patient has to live long enough to be given {and_words(self.treatments)}, "
-                "which makes any treatment look protective. Set 'landmark' to a time by which "
-                "treatment had started"
-            )
-        return self
-
-    @property
-    def clinical(self) -> list[str]:
-        return list(dict.fromkeys([*self.covariates, *self.treatments]))
 
 
 @dataclass(frozen=True)
@@ -72,7 +32,7 @@ class Terms:
 
 
 @dataclass(frozen=True, eq=False)
-class Material:
+class OmicData:
     """Patients are in order of ID, so that the order of the files' rows changes no draw."""
 
     cohort: Cohort
@@ -83,7 +43,7 @@ class Material:
     features: dict[str, int]  # How many of each layer's vary.
 
     @classmethod
-    def of(cls, context: Context, options: OmicOptions, progress: Progress) -> "Material":
+    def of(cls, context: Context, options: OmicOptions, progress: Progress) -> "OmicData":
         cohort, survival = followed_from(
             context, options.clinical, options.landmark, options.layers, positive=True
         )

@@ -36,7 +36,7 @@ _NO_TESTS = "These patients chose the genes, so no p-value or interval would be 
 
 
 @dataclass(frozen=True, eq=False)
-class Shown:
+class Build:
     options: BuildOptions
     data: Training  # As the signature takes them.
     selected: bool  # These patients' outcomes chose the genes that the learner started from.
@@ -44,16 +44,16 @@ class Shown:
     progress: Progress
 
 
-def view(learnt: Learnt, shown: Shown) -> ResultPart:
+def model_report(learnt: Learnt, build: Build) -> ResultPart:
     match learnt:
         case LearntLasso():
-            return _lasso(learnt, shown)
+            return _lasso(learnt, build)
         case LearntForest():
-            return _forest(learnt, shown)
+            return _forest(learnt, build)
         case LearntRatios():
-            return _ratios(learnt, shown)
+            return _ratios(learnt, build)
     assert isinstance(learnt, LearntFormula)
-    return _formula(learnt, shown)
+    return _formula(learnt, build)
 
 
 def selection(learnt: Learnt, tried: Sequence[Tried]) -> ResultPart:
@@ -84,9 +84,9 @@ def selection(learnt: Learnt, tried: Sequence[Tried]) -> ResultPart:
     )
 
 
-def _lasso(learnt: LearntLasso, shown: Shown) -> ResultPart:
-    options, tuning = shown.options, learnt.tuning
-    terms = [*learnt.candidates, *shown.data.clinical_columns]
+def _lasso(learnt: LearntLasso, build: Build) -> ResultPart:
+    options, tuning = build.options, learnt.tuning
+    terms = [*learnt.candidates, *build.data.clinical_columns]
     weights, per_sd = learnt.coefficients, learnt.coefficients * learnt.spread
     order = [i for i in np.argsort(-np.abs(per_sd), kind="stable") if weights[i]]
     frame = pd.DataFrame({"term": terms, "weight": weights, "hr_per_sd": np.exp(per_sd)})
@@ -97,9 +97,9 @@ def _lasso(learnt: LearntLasso, shown: Shown) -> ResultPart:
     methods = (
         f"{kind} Cox model (Breslow ties, standardised log2 values) was fitted to "
         f"{len(learnt.candidates):,} genes"
-        f"{', with the clinical variables unpenalised' * bool(shown.data.clinical_columns)}. λ was "
+        f"{', with the clinical variables unpenalised' * bool(build.data.clinical_columns)}. λ was "
         f"chosen by {rule} deviance in an inner {options.inner_folds}-fold cross-validation"
-        f"{', in which the genes were screened again' * shown.selected}. The cut-off is the "
+        f"{', in which the genes were screened again' * build.selected}. The cut-off is the "
         "training patients' median score."
     )
     return ResultPart(
@@ -131,10 +131,10 @@ def _path_figure(learnt: LearntLasso, order: Sequence[int]) -> Figure:
     return Figure("path", "The lasso's path", panels, caption, columns=2)
 
 
-def _forest(learnt: LearntForest, shown: Shown) -> ResultPart:
-    data, fit = shown.data, learnt.fit
+def _forest(learnt: LearntForest, build: Build) -> ResultPart:
+    data, fit = build.data, learnt.fit
     methods = (
-        f"A random survival forest of {shown.options.trees:,} trees was grown with log-rank splits "
+        f"A random survival forest of {build.options.trees:,} trees was grown with log-rank splits "
         f"and a node size of {learnt.node_size}. The score is its mortality, and the cut-off the "
         "median out-of-bag score."
     )
@@ -143,7 +143,7 @@ def _forest(learnt: LearntForest, shown: Shown) -> ResultPart:
         finding = f"The forest is empty: {why}."
         return ResultPart(finding, methods)
     time, event = data.survival.time, data.survival.event
-    rise = permutation_importance(fit, learnt.x(data), time, event, shown.seed, shown.progress)
+    rise = permutation_importance(fit, learnt.x(data), time, event, build.seed, build.progress)
     frame = pd.DataFrame(
         {"feature": [*learnt.features, *data.clinical_columns], "importance": rise}
     )
@@ -153,21 +153,21 @@ def _forest(learnt: LearntForest, shown: Shown) -> ResultPart:
     best = frame.head(_MOST_BARS)
     bars = Bars(np.arange(len(best)), best["importance"].to_numpy(), horizontal=True)
     plot = Plot((bars,), Axis("Importance"), Axis(categories=tuple(best["feature"])))
-    if shown.selected:
+    if build.selected:
         words = (
             "The out-of-bag error is not shown: the out-of-bag patients helped to choose the "
             "genes, so it would flatter the forest. The importances only rank the genes."
         )
     else:
         words = f"The out-of-bag error (1 − C) of the locked forest is {fit.oob_error:.3f}."
-        error = pd.DataFrame({"trees": [shown.options.trees], "error": [fit.oob_error]})
+        error = pd.DataFrame({"trees": [build.options.trees], "error": [fit.oob_error]})
         tables.append(Table("out_of_bag", "Out-of-bag error (1 − C)", error, printed=False))
     figures = (Figure("importance", "What the forest relies on", (plot,), note),)
     return ResultPart("", methods, tuple(tables), figures, (words,))
 
 
-def _ratios(learnt: LearntRatios, shown: Shown) -> ResultPart:
-    data, search, parts = shown.data, learnt.search, learnt.model.parts
+def _ratios(learnt: LearntRatios, build: Build) -> ResultPart:
+    data, search, parts = build.data, learnt.search, learnt.model.parts
     unit, terms = data.survival.unit, [*learnt.features, *data.clinical_columns]
     rows = [
         (part.group or "All patients", term, weight)
@@ -233,14 +233,14 @@ def _search_tables(learnt: LearntRatios, names: Sequence[str]) -> list[Table]:
     ]
 
 
-def _formula(learnt: LearntFormula, shown: Shown) -> ResultPart:
-    assert shown.data.groups
-    groups, level = shown.data.groups, p_text(learnt.level)
-    rule = f"Mann-Whitney p under {level}{' (Bonferroni)' * (shown.options.gene_p is None)}"
+def _formula(learnt: LearntFormula, build: Build) -> ResultPart:
+    assert build.data.groups
+    groups, level = build.data.groups, p_text(learnt.level)
+    rule = f"Mann-Whitney p under {level}{' (Bonferroni)' * (build.options.gene_p is None)}"
     methods = (
         f"Of {learnt.tested:,} genes, {learnt.significant:,} differed between "
         f"{' and '.join(groups.names)} with a {rule}. From these, a forward search "
-        f"built a ratio of at most {shown.options.most_genes} genes with powers, for the widest "
+        f"built a ratio of at most {build.options.most_genes} genes with powers, for the widest "
         "separation of the classes. The cut-off maximises sensitivity + specificity in training."
     )
     if not learnt.features:
@@ -252,7 +252,7 @@ def _formula(learnt: LearntFormula, shown: Shown) -> ResultPart:
     ]
     frame = pd.DataFrame(rows, columns=["gene", "higher_in", "power"])
     table = Table("terms", "The formula's genes, in the order chosen", frame)
-    figures = _by_group(learnt, shown.data, groups.names, groups.masks, "log2 value")
+    figures = _by_group(learnt, build.data, groups.names, groups.masks, "log2 value")
     return ResultPart("", methods, (table,), figures)
 
 
