@@ -84,7 +84,7 @@ TermRef = Annotated[str, Ref("term")]
 GenesRef = Annotated[list[str] | str, Ref("genes")]
 """Gene names, a built-in panel, a step's id, or `<step id>.<list>`."""
 SignatureRef = Annotated[str, Ref("signature")]
-StepRef = Annotated[str, Ref("step")]
+
 Time = Annotated[float, Field(gt=0), Ref("time")]
 """A time in the endpoint's unit."""
 Keep = Annotated[dict[str, Range | Labels], Ref("keep")]

@@ -15,10 +15,9 @@ _DENSE_UP_TO = 160  # Without its vectors, a full decomposition is the quicker u
 
 @dataclass(frozen=True)
 class Index:
-    """One index for each module, the mean and 95th percentile of random sets, and its p-value."""
+    """One index for each module, the 95th percentile of random sets, and its p-value."""
 
     value: np.ndarray
-    random_mean: np.ndarray
     random_high: np.ndarray
     p: np.ndarray
 
@@ -83,4 +82,4 @@ def _against(observed: np.ndarray, random: np.ndarray) -> Index:
     # A module that holds every gene is its own random set, up to rounding: that is a tie.
     as_large = (random >= observed - 1e-12).sum(axis=0)
     p = (1 + as_large) / (1 + len(random))
-    return Index(observed, random.mean(axis=0), np.quantile(random, 0.95, axis=0), p)
+    return Index(observed, np.quantile(random, 0.95, axis=0), p)

@@ -198,12 +198,12 @@ def _gene_lists(learnt: Learnt) -> dict[str, GeneList]:
 
 
 ANALYSIS = Analysis(
-    "Build a signature",
-    "Signatures",
-    "Find a gene signature in these patients, see how it would do in others, and lock it.",
-    Options,
-    run,
-    fit,
+    title="Build a signature",
+    family="Signatures",
+    summary="Find a gene signature in these patients, see how it would do in others, and lock it.",
+    options=Options,
+    run=run,
+    fit=fit,
     learns="outcomes",
     gives=("variables", "genes", "signature"),
     needs=("layer",),

@@ -48,10 +48,10 @@ def run(context: Context, options: Options) -> Result:
 
 
 ANALYSIS = Analysis(
-    "Patient characteristics",
-    "Compare groups",
-    "Who are the patients, overall and in each group?",
-    Options,
-    run,
+    title="Patient characteristics",
+    family="Compare groups",
+    summary="Who are the patients, overall and in each group?",
+    options=Options,
+    run=run,
     handles_reuse=True,
 )

@@ -256,11 +256,11 @@ def _methods(options: Options) -> str:
 
 
 ANALYSIS = Analysis(
-    "Compare modules",
-    "Subtypes",
-    "Do the same modules appear in another layer, another cohort or held-out patients?",
-    Options,
-    run,
+    title="Compare modules",
+    family="Subtypes",
+    summary="Do the same modules appear in another layer, another cohort or held-out patients?",
+    options=Options,
+    run=run,
     needs=("layer",),
     handles_reuse=True,
     follows_cohort=True,

@@ -124,10 +124,10 @@ def _finding(free: GroupCurves, counts: pd.DataFrame, p: float) -> str:
 
 
 ANALYSIS = Analysis(
-    "Competing risks",
-    "Survival",
-    "How many patients have the event, when others die of something else first?",
-    Options,
-    run,
+    title="Competing risks",
+    family="Survival",
+    summary="How many patients have the event, when others die of something else first?",
+    options=Options,
+    run=run,
     needs=("endpoint",),
 )

@@ -204,10 +204,10 @@ def _methods(model: CoxModel, options: Options) -> str:
 
 
 ANALYSIS = Analysis(
-    "Cox model",
-    "Survival",
-    "Is a variable linked to survival once the others are allowed for?",
-    Options,
-    run,
+    title="Cox model",
+    family="Survival",
+    summary="Is a variable linked to survival once the others are allowed for?",
+    options=Options,
+    run=run,
     needs=("endpoint",),
 )

@@ -123,10 +123,10 @@ def _bars(variable: Variable, group: Variable, counts: np.ndarray, p: float) -> 
 
 
 ANALYSIS = Analysis(
-    "Cross-table",
-    "Compare groups",
-    "Is a grouping, such as the risk class, related to markers such as IDH?",
-    Options,
-    run,
+    title="Cross-table",
+    family="Compare groups",
+    summary="Is a grouping, such as the risk class, related to markers such as IDH?",
+    options=Options,
+    run=run,
     handles_reuse=True,
 )

@@ -163,12 +163,12 @@ def _methods(options: Options, survival: Survival, by_formula: bool) -> str:
 
 
 ANALYSIS = Analysis(
-    "Best cut-point",
-    "Survival",
-    "Where does a marker best split the patients, and is that better than chance?",
-    Options,
-    run,
-    fit,
+    title="Best cut-point",
+    family="Survival",
+    summary="Where does a marker best split the patients, and is that better than chance?",
+    options=Options,
+    run=run,
+    fit=fit,
     learns="outcomes",
     gives=("variables",),
     needs=("endpoint",),

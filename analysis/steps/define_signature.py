@@ -65,12 +65,13 @@ def _learns(options: Options) -> Learns:
 
 
 ANALYSIS = Analysis(
-    "Define a signature",
-    "Signatures",
-    "Type in a published formula, a table of weights or a gene set, and lock it for scoring.",
-    Options,
-    run,
-    fit,
+    title="Define a signature",
+    family="Signatures",
+    summary="Type in a published formula, a table of weights or a gene set, and lock it for "
+    "scoring.",
+    options=Options,
+    run=run,
+    fit=fit,
     learns=_learns,
     gives=("genes", "signature"),
     handles_reuse=True,

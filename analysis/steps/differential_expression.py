@@ -273,12 +273,12 @@ def _cautions(context: Context, options: Options, groups: Comparison | None) -> 
 
 
 ANALYSIS = Analysis(
-    "Differential expression",
-    "Find genes",
-    "Which genes differ between two groups, or change with a number such as age?",
-    Options,
-    run,
-    fit,
+    title="Differential expression",
+    family="Find genes",
+    summary="Which genes differ between two groups, or change with a number such as age?",
+    options=Options,
+    run=run,
+    fit=fit,
     learns="outcomes",
     gives=("genes",),
     needs=("layer",),

@@ -230,11 +230,11 @@ def _bars(name: str, title: str, table: pd.DataFrame) -> Figure:
 
 
 ANALYSIS = Analysis(
-    "Gene-set enrichment",
-    "Find genes",
-    "Which known pathways or gene sets stand out in a list of genes, or in a screen?",
-    Options,
-    run,
+    title="Gene-set enrichment",
+    family="Find genes",
+    summary="Which known pathways or gene sets stand out in a list of genes, or in a screen?",
+    options=Options,
+    run=run,
     handles_reuse=True,
     follows_cohort=True,
 )

@@ -274,9 +274,9 @@ def _cautions(groups: Comparison, area: Auc, counts: Confusion | None) -> list[s
 
 
 ANALYSIS = Analysis(
-    "Evaluate a score",
-    "Compare groups",
-    "How well does a score tell two groups apart, and does that hold up in all patients?",
-    Options,
-    run,
+    title="Evaluate a score",
+    family="Compare groups",
+    summary="How well does a score tell two groups apart, and does that hold up in all patients?",
+    options=Options,
+    run=run,
 )

@@ -157,12 +157,13 @@ def _methods(subtypes: Subtypes, options: FusionOptions, resamples: int) -> str:
 
 
 ANALYSIS = Analysis(
-    "Subtypes by network fusion",
-    "Subtypes",
-    "Do the patients fall into subtypes across one layer or several, and does survival differ?",
-    FusionOptions,
-    run,
-    find_subtypes,
+    title="Subtypes by network fusion",
+    family="Subtypes",
+    summary="Do the patients fall into subtypes across one layer or several, and does survival "
+    "differ?",
+    options=FusionOptions,
+    run=run,
+    fit=find_subtypes,
     learns="data",
     gives=("variables", "signature"),
     needs=("layer",),

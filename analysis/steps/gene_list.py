@@ -155,12 +155,12 @@ def _learns(options: Options) -> Learns:
 
 
 ANALYSIS = Analysis(
-    "Gene list",
-    "Find genes",
-    "Keep some genes, by a rule or by hand, as a named list for later steps.",
-    Options,
-    run,
-    fit,
+    title="Gene list",
+    family="Find genes",
+    summary="Keep some genes, by a rule or by hand, as a named list for later steps.",
+    options=Options,
+    run=run,
+    fit=fit,
     learns=_learns,
     gives=("genes",),
     handles_reuse=True,

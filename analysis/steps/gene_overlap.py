@@ -178,12 +178,12 @@ def _patterns_figure(lists: list[_List], table: pd.DataFrame) -> Figure:
 
 
 ANALYSIS = Analysis(
-    "Shared genes",
-    "Find genes",
-    "Which genes are hits in two or more lists, cohorts or subgroups?",
-    Options,
-    run,
-    fit,
+    title="Shared genes",
+    family="Find genes",
+    summary="Which genes are hits in two or more lists, cohorts or subgroups?",
+    options=Options,
+    run=run,
+    fit=fit,
     gives=("genes",),
     handles_reuse=True,
     follows_cohort=True,

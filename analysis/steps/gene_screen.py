@@ -296,12 +296,12 @@ def _methods(options: Options, screened: _Screened, tested: int) -> str:
 
 
 ANALYSIS = Analysis(
-    "Survival screen of all genes",
-    "Find genes",
-    "Which genes are linked to survival?",
-    Options,
-    run,
-    fit,
+    title="Survival screen of all genes",
+    family="Find genes",
+    summary="Which genes are linked to survival?",
+    options=Options,
+    run=run,
+    fit=fit,
     learns="outcomes",
     gives=("genes",),
     needs=("layer", "endpoint"),

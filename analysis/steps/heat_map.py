@@ -88,11 +88,11 @@ def _most_variable(layer: Layer, count: int, progress: Progress) -> Layer:
 
 
 ANALYSIS = Analysis(
-    "Heat map",
-    "Compare groups",
-    "What pattern do these genes make across the samples, beside the clinical variables?",
-    Options,
-    run,
+    title="Heat map",
+    family="Compare groups",
+    summary="What pattern do these genes make across the samples, beside the clinical variables?",
+    options=Options,
+    run=run,
     needs=("layer",),
     handles_reuse=True,
 )

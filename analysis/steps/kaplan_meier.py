@@ -233,11 +233,11 @@ def _methods(options: Options, cohort: Cohort, comparison: _Comparison) -> str:
 
 
 ANALYSIS = Analysis(
-    "Kaplan-Meier curves",
-    "Survival",
-    "Do these groups of patients differ in survival?",
-    Options,
-    run,
+    title="Kaplan-Meier curves",
+    family="Survival",
+    summary="Do these groups of patients differ in survival?",
+    options=Options,
+    run=run,
     needs=("endpoint",),
     handles_reuse=True,
 )

@@ -240,12 +240,13 @@ def _methods(mined: Mined, options: Options) -> str:
 
 
 ANALYSIS = Analysis(
-    "Co-expression modules",
-    "Subtypes",
-    "Which genes rise and fall together, and how active is each such module in each patient?",
-    Options,
-    run,
-    fit,
+    title="Co-expression modules",
+    family="Subtypes",
+    summary="Which genes rise and fall together, and how active is each such module in each "
+    "patient?",
+    options=Options,
+    run=run,
+    fit=fit,
     learns="data",
     gives=("variables", "genes", "layer"),
     needs=("layer",),

@@ -233,12 +233,12 @@ def _classes(
 
 
 ANALYSIS = Analysis(
-    "Recalibrate a signature",
-    "Signatures",
-    "Make a new signature from a locked one, for another platform or population.",
-    Options,
-    run,
-    fit,
+    title="Recalibrate a signature",
+    family="Signatures",
+    summary="Make a new signature from a locked one, for another platform or population.",
+    options=Options,
+    run=run,
+    fit=fit,
     learns="outcomes",
     gives=("variables", "signature"),
     needs=("layer",),

@@ -149,12 +149,12 @@ def _methods(options: Options, patients: int, events: int) -> str:
 
 
 ANALYSIS = Analysis(
-    "Choose eigengenes",
-    "Subtypes",
-    "Which modules are linked to survival, and which of those has no other layer found?",
-    Options,
-    run,
-    fit,
+    title="Choose eigengenes",
+    family="Subtypes",
+    summary="Which modules are linked to survival, and which of those has no other layer found?",
+    options=Options,
+    run=run,
+    fit=fit,
     learns="outcomes",
     gives=("genes", "layer"),
     needs=("layer", "endpoint"),

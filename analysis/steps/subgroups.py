@@ -140,10 +140,10 @@ def _methods(options: Options, cohort: Cohort) -> str:
 
 
 ANALYSIS = Analysis(
-    "Subgroup forest plot",
-    "Survival",
-    "Does a marker work alike in different kinds of patient?",
-    Options,
-    run,
+    title="Subgroup forest plot",
+    family="Survival",
+    summary="Does a marker work alike in different kinds of patient?",
+    options=Options,
+    run=run,
     needs=("endpoint",),
 )

@@ -232,10 +232,10 @@ def _methods(options: Options, survival: Survival, folds: Folds) -> str:
 
 
 ANALYSIS = Analysis(
-    "Accuracy over time",
-    "Survival",
-    "How well does a score foretell survival, and better than another?",
-    Options,
-    run,
+    title="Accuracy over time",
+    family="Survival",
+    summary="How well does a score foretell survival, and better than another?",
+    options=Options,
+    run=run,
     needs=("endpoint",),
 )

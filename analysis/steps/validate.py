@@ -240,12 +240,12 @@ def _random(
 
 
 ANALYSIS = Analysis(
-    "Validate a signature",
-    "Signatures",
-    "Does a locked signature hold up in patients that it never saw?",
-    Options,
-    run,
-    fit,
+    title="Validate a signature",
+    family="Signatures",
+    summary="Does a locked signature hold up in patients that it never saw?",
+    options=Options,
+    run=run,
+    fit=fit,
     gives=("signature",),
     needs=("layer",),
     handles_reuse=True,

@@ -1,11 +1,10 @@
 """What the commands that run a study do."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 
 from analysis.errors import InputError, unknown
-from analysis.files import write_text
+from analysis.files import write_json
 from analysis.models.signature_file import built_in_signatures, load_signature
 from analysis.results.result import Report
 from analysis.study.plan import Plan
@@ -61,7 +60,7 @@ def _write(study: Study, report: Report, out: Path, patient_pages: bool, error: 
         "steps": steps,
         **({"error": error} if error else {}),
     }
-    write_text(out / "run.json", json.dumps(record, indent=1, ensure_ascii=False) + "\n")
+    write_json(out / "run.json", record)
 
 
 def scoring_study(
