@@ -67,7 +67,7 @@ class Cohort:
         return np.argsort(self.samples.to_numpy(dtype=str))
 
     def layer(self, name: str | None = None) -> Layer:
-        if name in self.derived_layers:
+        if name is not None and name in self.derived_layers:
             return self.derived_layers[name]
         return the_one("layer", name, self.layers, f"The cohort '{self.name}'")
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -12,6 +13,7 @@ ID_WORD = r"(?: ?(?:ids?|identifier|barcode|name|no|nr|number|code))"
 _PATIENT = r"patient|case|subject|participant|donor|pat|pt|submitter"
 PATIENT_ID = re.compile(rf"(?:bcr |cases? )?(?:{_PATIENT})s?{ID_WORD}?|pid|mrn")
 
+_Key = Callable[[str], str | None]
 _BARCODE = re.compile(r"(tcga-\w\w-\w{4})(?:-(\d\d)([a-z])?(?:-.*)?)?")
 _TISSUE_CODES = {
     **dict.fromkeys(("01", "03", "05", "09"), Tissue.PRIMARY),
@@ -40,7 +42,7 @@ def plain_id(name: str) -> str:
     return re.sub(r"^x(?=\d)", "", re.sub(r"[\s._\-‐–]+", "-", name.strip().casefold()))
 
 
-def _barcode_to(parts: int) -> Callable[[str], str | None]:
+def _barcode_to(parts: int) -> _Key:
     """Cuts a barcode to its patient (1), sample (2) or vial (3); None where it has no such part."""
 
     def key(name: str) -> str | None:
@@ -55,7 +57,7 @@ def _patient_barcode(name: str) -> str | None:
 
 
 # Pairs of keys (ours, theirs), strictest first. Two different samples of a patient never match.
-_RULES = (
+_RULES: tuple[tuple[_Key, _Key], ...] = (
     (str, str),
     (plain_id, plain_id),
     (_barcode_to(3), _barcode_to(3)),
@@ -78,8 +80,8 @@ def match(ids: Sequence[str], others: Sequence[str], to_samples: bool = False) -
             if key is not None:
                 positions[key] = -1 if key in positions else position
         # `P-1` and `P.1` side by side in a file are two samples: neither takes the other's row.
-        spelt = {plain_id(ids[i]) for i in np.flatnonzero(found >= 0)} if ours is plain_id else ()
-        for i in np.flatnonzero(found < 0):
+        spelt = set(map(plain_id, compress(ids, found >= 0))) if ours is plain_id else ()
+        for i in np.flatnonzero(found < 0).tolist():
             if (key := ours(ids[i])) is not None and key not in spelt:
                 found[i] = positions.get(key, -1)
     return found

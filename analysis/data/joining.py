@@ -65,7 +65,8 @@ def _join_layers(layers: Mapping[str, Sequence[str]]) -> tuple[list[str], dict[s
     positions: dict[str, dict[int, int]] = {}
     for name, ids in layers.items():
         # Each of the layer's columns goes to one sample: the same ID first, then the primary.
-        at, taken, own = match(samples, ids, to_samples=True), {}, set(ids)
+        at, own = match(samples, ids, to_samples=True), set(ids)
+        taken: dict[int, int] = {}
         ranked = sorted(
             np.flatnonzero(at >= 0),
             key=lambda i: (samples[i] not in own, tissue_of(samples[i]), samples[i]),

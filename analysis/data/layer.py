@@ -64,7 +64,9 @@ class Layer:
     def read(self, form: Form, positions: Positions = slice(None)) -> np.ndarray:
         """A new C-ordered array, which the caller may change."""
         count = len(self.features)
-        rows = (range(count) if isinstance(positions, slice) else np.arange(count))[positions]
+        rows = (
+            range(count)[positions] if isinstance(positions, slice) else np.arange(count)[positions]
+        )
         shape = len(rows), len(self.columns)
         require_memory(8 * shape[0] * shape[1], f"Reading all of '{self.name}'", _FILTER)
         values = np.empty(shape)

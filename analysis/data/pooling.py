@@ -61,7 +61,7 @@ def _check_patients(pooled: Cohort, origins: np.ndarray) -> None:
     """Two studies that number their patients alike would otherwise lose one of each pair."""
     for survival in pooled.endpoints.values():
         rows = pd.DataFrame({"origin": origins, "event": survival.event, "time": survival.time})
-        by_patient = rows.groupby(np.where(survival.problem == "", pooled.patients, None))
+        by_patient = rows.groupby(pd.Series(pooled.patients).where(survival.problem == ""))
         times = by_patient["time"].agg(["min", "max"])
         differs = (by_patient["event"].nunique() > 1) | (times["min"] < 0.98 * times["max"])
         if len(clash := times.index[differs & (by_patient["origin"].nunique() > 1)]):

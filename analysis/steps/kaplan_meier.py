@@ -169,8 +169,8 @@ def _corrected_comparison(
     table = tests_table({"logrank": test}, "Log-rank test", f"p is from {how}.", [permutation.p])
     return _Comparison(
         finding=_verdict(curves.name, permutation.p, "permutation"),
-        methods=f" The p-value of the log-rank statistic{shared.strata_words(options.strata)} comes from "
-        f"{how}.",
+        methods=f" The p-value of the log-rank statistic{shared.strata_words(options.strata)} "
+        f"comes from {how}.",
         tables=(table,),
         notes=(caution, *_floor_notes(permutation.p, options.shuffles)),
         references=("mantel-1966", "besag-clifford-1991"),

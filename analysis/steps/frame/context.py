@@ -139,7 +139,7 @@ class Context:
 
     def recipe(self, layer: str | None) -> Recipe:
         """How a layer was made; an imported one has no transforms."""
-        if layer in self.everyone.derived_layers:
+        if layer is not None and layer in self.everyone.derived_layers:
             return Recipe.model_validate(self.outputs(layer).layer)
         return Recipe(source=self.everyone.layer(layer).name)
 
