@@ -60,6 +60,7 @@ class BodyReader:
         body.values = np.empty((len(body.lines), len(self._columns)))
         end = len(body.values)
         while parts:  # Freed as they are copied, so that memory holds the values once.
+            progress.check()
             part = parts.pop()
             body.values[end - len(part) : end] = part
             end -= len(part)

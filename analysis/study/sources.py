@@ -56,6 +56,7 @@ def read_source(spec: TableFile, folder: Path, progress: Progress) -> Source:
     if not isinstance(spec, MatrixFile):
         return Source(read_clinical(spec, folder, progress), file_hashes(spec, folder, progress))
     matrix = read_matrix(spec, folder, progress)
+    progress.check()
     values = matrix.values[:]
     span = float(np.fmin.reduce(values, axis=None)), float(np.fmax.reduce(values, axis=None))
     return Source(matrix, file_hashes(spec, folder, progress), span)

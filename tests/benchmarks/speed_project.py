@@ -70,14 +70,15 @@ def step_seconds(plan):
     return json.loads((out / "run.json").read_bytes())["steps"]["step"]["seconds"]
 
 
-def memory_row(folder):
-    steps = ["check", "gene-screen", "differential-expression", "build-signature", "modules"]
+def memory_rows(folder):
     study_scale.write_study(folder, *study_scale.SIZES["wide"])
-    study_scale.write_plan(folder / "plan.toml", steps)
-    status, peak = study_scale.run_command("run", folder / "plan.toml", "--out", folder / "out")
-    assert status == 0
-    note = f"reading, {', '.join(steps)} and the reports"
-    return Limit("A 60,000 × 1,000 study", peak / 1e9, 2.5, "GB", note)
+    usual = ["check", "score", "gene-screen", "differential-expression", "build-signature"]
+    for work, steps in (("", usual), (", with modules", ["modules"])):
+        study_scale.write_plan(plan := folder / "plan.toml", steps)
+        status, peak = study_scale.run_command("run", plan, "--out", folder / "out")
+        assert status == 0
+        note = f"reading, {', '.join(steps)} and the reports"
+        yield Limit(f"A 60,000 × 1,000 study{work}", peak / 1e9, 2.5, "GB", note)
 
 
 def rows():
@@ -89,4 +90,4 @@ def rows():
                 f"{genes:,} × {patients}; from run.json; the limit is SPEED.md's, not a peer's run"
             )
             yield Limit(f"{work}, as a whole step", seconds, round(limit, 2), "s", note)
-        yield memory_row(Path(scratch))
+        yield from memory_rows(Path(scratch))

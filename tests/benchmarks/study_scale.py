@@ -1,9 +1,10 @@
 """Time the import, every analysis, the project and the exports, on four sizes of study.
 
-    python -m tests.benchmarks.study_scale [SIZE ...] [--only WORK ...] [--data DIR]
+    python -m tests.benchmarks.study_scale [SIZE ...] [--only WORK ...] [--data DIR] [--limit S]
 
 Each size runs in a process of its own. A cell gives seconds (CPU seconds), the process's peak
 memory during the work, and the most CPU time that a thread spent between two cancel checks.
+An analysis that outlasts the limit is cancelled, and a note says how far it had come.
 """
 
 import argparse
@@ -15,6 +16,7 @@ import tempfile
 import threading
 import time
 import tomllib
+from contextlib import contextmanager
 from pathlib import Path
 
 import analysis  # noqa: F401  (fixes the BLAS thread count before numpy loads)
@@ -28,8 +30,9 @@ import tomli_w
 from analysis.data.genes import gene_table
 from analysis.errors import InputError
 from analysis.models.signature_file import built_in_signatures, load_signature
+from analysis.study.preload import preload
 from analysis.study.study import Study
-from analysis.work import Progress
+from analysis.work import CancelledError, Progress
 
 SIZES = {"panel": (40, 30), "usual": (20_000, 700), "wide": (60_000, 1000), "many": (2000, 5000)}
 LONGEST_GAP = 1.0
@@ -154,13 +157,12 @@ def write_plan(path, step_ids):
 
 
 class Gaps:
-    """Stands in for `Progress.check`, and keeps the longest stretch without one."""
+    """Keeps the longest stretch that a thread spent without a cancel check."""
 
     def __init__(self):
         self.longest, self.place, self.last = 0.0, "", threading.local()
 
-    def __call__(self):
-        frame = sys._getframe(1)
+    def mark(self, frame):
         while frame.f_back and frame.f_globals["__name__"] == "analysis.work":
             frame = frame.f_back
         here, now = f"{frame.f_globals['__name__']}:{frame.f_lineno}", time.thread_time()
@@ -168,6 +170,22 @@ class Gaps:
         if now - then > self.longest:
             self.longest, self.place = now - then, f"{there} to {here}"
         self.last.check = here, now
+
+    @contextmanager
+    def recording(self):
+        original = Progress.check
+
+        def check(progress):
+            self.mark(sys._getframe(1))
+            original(progress)
+
+        Progress.check = check
+        self.mark(sys._getframe())
+        try:
+            yield
+        finally:
+            self.mark(sys._getframe())
+            Progress.check = original
 
 
 def watched(process, finished):
@@ -182,24 +200,29 @@ def watched(process, finished):
             return peak
 
 
-def measure(name, work):
-    gaps, over, peaks, note = Gaps(), threading.Event(), [], ""
-    Progress.check = gaps
+def measure(name, work, limit=3600):
+    gaps, over, peaks, shares, note = Gaps(), threading.Event(), [], [0.0], ""
+    progress = Progress(lambda share, message: shares.append(share))
     watcher = threading.Thread(target=lambda: peaks.append(watched(psutil.Process(), over.wait)))
-    watcher.start()
+    timer = threading.Timer(limit, progress.cancel)
     wall, cpu = time.perf_counter(), time.process_time()
+    watcher.start()
+    timer.start()
     try:
-        gaps()
-        work(Progress())
-        gaps()
+        with gaps.recording():
+            work(progress)
     except InputError as error:
         note = f"refused: {error}"
+    except CancelledError:
+        late = time.perf_counter() - wall - limit
+        note = f"cancelled at {shares[-1]:.0%}, which took {late:.2f} s."
     finally:
         over.set()
+        timer.cancel()
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
     watcher.join()
     if gaps.longest > LONGEST_GAP:
-        note += f" no cancel check from {gaps.place}"
+        note += f" No cancel check from {gaps.place}."
     emit(name, wall, cpu, peaks[0], gaps.longest, note)
 
 
@@ -227,15 +250,19 @@ def emit(name, wall, cpu, peak, gap, note):
     print(json.dumps([name, cell, note.strip()]), flush=True)
 
 
-def time_one_size(data, out, only):
+def time_one_size(data, out, only, limit):
     from analysis.report import export
 
-    def timed(name, work):
+    def timed(name, work, *limit):
         if not only or name in only:
-            measure(name, work)
+            measure(name, work, *limit)
 
     def report(progress):
         return study.report(progress, [i for i in STEPS if study.state(i) == "done"])
+
+    def load(progress):
+        cohorts = [one.cohort for one in study.load(progress).values()]
+        preload(study.plan.steps.values(), cohorts, progress)
 
     def reopen(progress):
         opened = Study.open(out / "study.prognomics")
@@ -244,9 +271,10 @@ def time_one_size(data, out, only):
 
     write_plan(data / "all.toml", STEPS)
     study = Study.from_plan_file(data / "all.toml")
-    measure("import", lambda progress: study.run(progress, []))
+    measure("import", load)
     for step_id in STEPS:
-        timed(step_id, lambda progress, step_id=step_id: study.run(progress, [step_id]))
+        unless_needed = [limit] * (not study.dependants(step_id))
+        timed(step_id, lambda progress, one=step_id: study.run(progress, [one]), *unless_needed)
     timed("pdf", lambda progress: export.write_pdf(report(progress), out / "a.pdf", progress))
     timed("word", lambda progress: export.write_word(report(progress), out / "a.docx", progress))
     timed("workbook", lambda p: export.write_workbook(report(p), out / "a.xlsx", p))
@@ -269,15 +297,18 @@ def time_commands(data, out, only):
             measure_command(name, *words)
 
 
-def print_table(sizes, only, folder):
+def print_table(sizes, only, folder, limit):
     cells, notes = {}, []
     for size in sizes:
         command = [sys.executable, "-m", __spec__.name, size, "--here", "--data", folder]
-        with subprocess.Popen([*command, "--only", *only], stdout=subprocess.PIPE) as child:
+        command += ["--limit", str(limit), "--only", *only]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
             for name, cell, note in map(json.loads, child.stdout):
                 print(size, name, cell, note, file=sys.stderr)
                 cells.setdefault(name, {})[size] = cell + " *" * bool(note)
                 notes += [f"- {name}, {size}: {note}"] * bool(note)
+        if child.returncode:
+            notes.append(f"- {size}: the process ended with status {child.returncode}")
     print("| Work | " + " | ".join("{:,} × {:,}".format(*SIZES[size]) for size in sizes) + " |")
     print("|---" * (len(sizes) + 1) + "|")
     for name, row in cells.items():
@@ -290,17 +321,18 @@ def main():
     parser.add_argument("sizes", nargs="*", help=", ".join(SIZES))
     parser.add_argument("--only", nargs="*", default=[], help="names of rows")
     parser.add_argument("--data", type=Path, help="keeps the generated files for the next run")
+    parser.add_argument("--limit", type=float, default=60, help="seconds for one analysis")
     parser.add_argument("--here", action="store_true", help="one size, in this process, as JSON")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = given.data or Path(scratch)
         if not given.here:
-            return print_table(given.sizes or list(SIZES), given.only, folder)
+            return print_table(given.sizes or list(SIZES), given.only, folder, given.limit)
         data = folder / given.sizes[0]
         if not (data / "methylation.tsv").exists():
             data.mkdir(parents=True, exist_ok=True)
             write_study(data, *SIZES[given.sizes[0]])
-        time_one_size(data, Path(scratch), given.only)
+        time_one_size(data, Path(scratch), given.only, given.limit)
         return time_commands(data, Path(scratch), given.only)
 
 
