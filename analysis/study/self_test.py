@@ -103,10 +103,9 @@ def _files(folder: Path, progress: Progress) -> Iterator[Answer]:
         yield score(
             "Score in the TSV file", found=float(list(csv.reader(table, delimiter="\t"))[2][1])
         )
-    with CalamineWorkbook.from_path(folder / "report.xlsx", load_merged_cells=False) as book:
-        rows = [
-            row for name in book.sheet_names for row in book.get_sheet_by_name(name).to_python()
-        ]
+    with CalamineWorkbook.from_path(folder / "report.xlsx") as book:
+        sheets = [book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names]
+        rows = [row for sheet in sheets for row in sheet.to_python()]
     yield score(
         "Score in the workbook", found=float(str(next(row[1] for row in rows if row[:1] == ["P2"])))
     )
