@@ -36,8 +36,7 @@ class Features:
     def find(self, names: Sequence[str]) -> np.ndarray:
         """Each name's position: by spelling, else as the same gene, else ABSENT or AMBIGUOUS."""
         positions = np.array([self._by_name.get(name, ABSENT) for name in names], dtype=np.intp)
-        unfound = np.flatnonzero(positions == ABSENT)
-        if unfound.size:
+        if unfound := np.flatnonzero(positions == ABSENT).tolist():
             wanted = [names[i] for i in unfound]
             for i, name, entrez in zip(unfound, wanted, identify(wanted).entrez, strict=True):
                 folded = self._by_folded_name.get(name.strip().casefold(), ABSENT)

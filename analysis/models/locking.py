@@ -8,7 +8,7 @@ from analysis.data.cohort import Cohort
 from analysis.data.layer import Layer
 from analysis.models.recipe import Recipe
 from analysis.models.signature import LayerInput
-from analysis.stats.pca import feature_scaling
+from analysis.stats.scaling import feature_scaling
 
 
 def layer_input(

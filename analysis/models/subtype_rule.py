@@ -11,7 +11,7 @@ from analysis.models.locking import layer_input
 from analysis.models.recipe import Recipe
 from analysis.models.scoring import score_cohort
 from analysis.models.signature import Signature
-from analysis.stats.pca import feature_scaling
+from analysis.stats.scaling import feature_scaling
 from analysis.work import Progress, spread
 
 SMALLEST_SUBTYPE = 5  # The centre of fewer patients would come close to describing one of them.

@@ -1,38 +1,11 @@
-"""Each row's mean and spread, and the tests of normality and equal variance built on them."""
-
-from dataclasses import dataclass
+"""Each row's tests of normality and of equal variance."""
 
 import numpy as np
 from scipy.special import fdtrc, log_ndtr, ndtr
 
+from analysis.stats.scaling import Moments
+
 FEWEST_FOR_NORMALITY = 8
-
-
-@dataclass(frozen=True)
-class Moments:
-    """Of each row's known values. `centred` holds 0 where a value is missing."""
-
-    n: np.ndarray
-    mean: np.ndarray
-    squares: np.ndarray
-    centred: np.ndarray
-
-    @classmethod
-    def of(cls, values: np.ndarray) -> "Moments":
-        missing = np.isnan(values)
-        n = values.shape[1] - np.count_nonzero(missing, axis=1)
-        # Measured from one of its own values, a constant row has a spread of exactly 0.
-        origin = np.fmin.reduce(values, axis=1, initial=np.nan)
-        centred = values - origin[:, None]
-        centred[missing] = 0
-        offset = centred.sum(axis=1) / np.maximum(n, 1)
-        centred -= offset[:, None]
-        centred[missing] = 0
-        return cls(n, origin + offset, np.einsum("ij,ij->i", centred, centred), centred)
-
-    @property
-    def variance(self) -> np.ndarray:
-        return self.squares / np.where(self.n > 1, self.n - 1, np.nan)
 
 
 def anderson_darling(sorted_rows: Moments) -> np.ndarray:

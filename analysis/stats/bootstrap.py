@@ -24,19 +24,12 @@ class Bootstrap:
 
     def interval(self, statistic: int = 0, level: float = 0.95) -> Interval:
         """Percentile limits; none where more than half of the resamples gave no value."""
-        value, draws = float(self.estimates[statistic]), self._usable(statistic)
-        if not len(draws):
+        value, draws = float(self.estimates[statistic]), self.draws[:, statistic]
+        draws = draws[np.isfinite(draws)]
+        if not len(draws) or 2 * len(draws) < len(self.draws):
             return Interval(value)
         low, high = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2])
         return Interval(value, float(low), float(high))
-
-    def se(self, statistic: int = 0) -> float:
-        draws = self._usable(statistic)
-        return float(draws.std(ddof=1)) if len(draws) > 1 else np.nan
-
-    def _usable(self, statistic: int) -> np.ndarray:
-        draws = self.draws[np.isfinite(self.draws[:, statistic]), statistic]
-        return draws if 2 * len(draws) >= len(self.draws) else draws[:0]
 
 
 def bootstrap(

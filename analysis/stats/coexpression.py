@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from analysis.stats.jit import kernel
-from analysis.stats.pca import feature_scaling
+from analysis.stats.scaling import feature_scaling
 from analysis.work import Progress, require_memory, spread
 
 # Weights are whole numbers, ONE standing for 1. That takes half the memory of doubles, and their

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.stats.pca import Scaling, feature_scaling, leading_eigenpairs
+from analysis.stats.pca import leading_eigenpairs
+from analysis.stats.scaling import Scaling, feature_scaling
 
 LEAST_KNOWN = 0.8
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
-from analysis.stats.assumptions import Moments
 from analysis.work import Progress, spread
 
 
@@ -90,9 +89,3 @@ def against_shuffled_patients(
     batches = [sets[start : start + 100] for start in range(0, len(sets), 100)]
     shift = np.concatenate(spread(lambda some: list(map(standardised, some)), batches, progress))
     return SetTests(ndtr(-shift), ndtr(shift))
-
-
-def unit_rows(values: np.ndarray) -> np.ndarray:
-    """Rows centred and of length 1, so that their products are correlations; 0 if unknown."""
-    rows = Moments.of(np.asarray(values, dtype=float))
-    return rows.centred / np.sqrt(np.where(rows.squares > 0, rows.squares, 1))[:, None]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analysis.stats.assumptions import Moments
+from analysis.stats.scaling import Moments
 from analysis.stats.t_statistics import TTests
 
 

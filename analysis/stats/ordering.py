@@ -21,7 +21,7 @@ def clustered_order(rows: np.ndarray, progress: Progress | None = None) -> np.nd
     def to_later_rows(start: int) -> np.ndarray:
         block = slice(start, start + _ROWS_AT_ONCE)
         squared = lengths[block, None] + lengths[start:] - 2 * values[block] @ values[start:].T
-        return np.sqrt(np.maximum(squared[~np.tri(*squared.shape, dtype=bool)], 0))
+        return np.sqrt(np.maximum(squared[~np.tri(*squared.shape, dtype=np.bool_)], 0))
 
     distances = np.concatenate(spread(to_later_rows, range(0, len(rows), _ROWS_AT_ONCE), progress))
     optimal = len(rows) <= _MOST_FOR_OPTIMAL_ORDER

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analysis.stats.pca import feature_scaling
+from analysis.stats.scaling import feature_scaling
 
 OUTLYING = 5.0  # Robust SDs.
 

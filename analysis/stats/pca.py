@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from analysis.stats.scaling import Scaling, feature_scaling
 from analysis.work import Progress, abandonable, require_memory, spread
 
 _PANEL = 512  # samples to a thread's share of one product
@@ -29,34 +30,6 @@ class Components:
     scores: np.ndarray
     shares: np.ndarray
     features: int
-
-
-@dataclass(frozen=True)
-class Scaling:
-    """Each feature's mean and SD (n − 1) over its known values; the SD of a constant one is 0."""
-
-    mean: np.ndarray
-    sd: np.ndarray
-
-    def z_scores(self, values: np.ndarray) -> np.ndarray:
-        """Of features × samples; missing values and constant features become 0."""
-        z = values - self.mean[:, None]
-        z *= np.divide(1, self.sd, out=np.zeros_like(self.sd), where=self.sd > 0)[:, None]
-        z[~np.isfinite(z)] = 0
-        return z
-
-
-def feature_scaling(values: np.ndarray) -> Scaling:
-    """The means and SDs of features × samples."""
-    known = np.isfinite(values)
-    counts = np.count_nonzero(known, axis=1)
-    centred = np.where(known, values, np.float64(0))
-    mean = centred.sum(axis=1) / np.maximum(counts, 1)
-    centred -= mean[:, None]
-    centred[~known] = 0
-    sd = np.sqrt(np.einsum("ij,ij->i", centred, centred) / np.maximum(counts - 1, 1))
-    sd[sd <= 1e-12 * np.abs(mean)] = 0  # What rounding leaves of a constant feature.
-    return Scaling(mean, sd)
 
 
 def gram_matrix(

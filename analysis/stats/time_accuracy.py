@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from analysis.stats.censoring import Censoring
 from analysis.stats.concordance import concordant_share
 from analysis.stats.inference import Estimate
+from analysis.stats.roc import roc_curve
 
 
 def time_auc(
@@ -35,11 +36,8 @@ def time_roc(
     """(cut-off, 1 − specificity, sensitivity) of calling a score at or above each cut-off."""
     censoring = Censoring.of(time, event)
     weight, control = censoring.until(horizon), censoring.time > horizon
-    negated, slot = np.unique(-np.asarray(score, dtype=float), return_inverse=True)
-    false, true = (
-        np.append(0.0, np.cumsum(np.bincount(slot, weight * side))) for side in (control, ~control)
-    )
-    return np.append(np.inf, -negated), false / (false[-1] or np.nan), true / (true[-1] or np.nan)
+    curve = roc_curve(score, ~control, weight)
+    return curve.threshold, curve.false_positive_rate, curve.sensitivity
 
 
 def brier_score(

@@ -13,7 +13,7 @@ from analysis.results.result import Result
 from analysis.results.tables import Column, Table
 from analysis.stats.coherence import module_coherence, module_indices
 from analysis.stats.multiplicity import benjamini_hochberg
-from analysis.stats.pca import feature_scaling
+from analysis.stats.scaling import feature_scaling
 from analysis.steps.frame.analysis import Analysis, StepOptions
 from analysis.steps.frame.context import Context
 from analysis.steps.parts import found_modules as shared

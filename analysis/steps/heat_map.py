@@ -10,8 +10,8 @@ from analysis.options import GenesRef, VariableRef, option
 from analysis.results.figures import Figure
 from analysis.results.result import Result
 from analysis.results.tables import Table
-from analysis.stats.assumptions import Moments
 from analysis.stats.ordering import clustered_order
+from analysis.stats.scaling import Moments
 from analysis.steps.frame.analysis import Analysis, LayerOptions
 from analysis.steps.frame.context import Context
 from analysis.steps.parts.heat_map import strip_of, z_score_map, z_scores

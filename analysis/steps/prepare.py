@@ -23,7 +23,7 @@ from analysis.options import GenesRef, GroupRef, VariableRef, option
 from analysis.results.figures import Figure
 from analysis.results.result import Outputs, Result
 from analysis.results.tables import Table
-from analysis.stats.pca import feature_scaling
+from analysis.stats.scaling import feature_scaling
 from analysis.steps.frame.analysis import Analysis, Fixed, LayerOptions
 from analysis.steps.frame.context import Context
 from analysis.steps.parts.circularity import restates_follow_up

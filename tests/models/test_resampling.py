@@ -72,4 +72,4 @@ def test_the_interval_is_that_of_a_bootstrap_of_patients_however_many_repeats():
     folds = make_folds(IDS, 5, 1, strata=[event], repeats=50)
     found = OutOfFold.of(folds, [score] * 250).estimate(c_metric(time, event))
     drawn = bootstrap(lambda w: harrell_c(score, time, event, weights=w).value, 120, 1, 400)
-    assert found.se == pytest.approx(drawn.se(), rel=0.15)
+    assert found.se == pytest.approx(drawn.draws[:, 0].std(ddof=1), rel=0.15)

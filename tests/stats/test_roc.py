@@ -82,7 +82,7 @@ def test_mcc_and_predictive_value_intervals_cover():
 
 def test_bootstrap_of_a_mean_has_its_standard_error():
     result = bootstrap(lambda weights: np.average(A, weights=weights), len(A), seed=1)
-    assert_allclose(result.se(), A.std() / len(A) ** 0.5, 0.05)
+    assert_allclose(result.draws[:, 0].std(ddof=1), A.std() / len(A) ** 0.5, 0.05)
     assert result.interval().low < A.mean() == result.interval().estimate < result.interval().high
 
 

@@ -8,8 +8,8 @@ from analysis.stats.enrichment import (
     against_random_sets,
     against_shuffled_patients,
     over_representation,
-    unit_rows,
 )
+from analysis.stats.scaling import unit_rows
 from analysis.stats.two_groups import compare_groups
 from tests.shared_data import FIXTURES
 

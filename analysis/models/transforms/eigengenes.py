@@ -13,7 +13,7 @@ from analysis.errors import InputError, listed
 from analysis.models.recipe import Transform
 from analysis.options import Options
 from analysis.stats.eigengenes import Eigengene
-from analysis.stats.pca import Scaling
+from analysis.stats.scaling import Scaling
 
 NO_MODULES = "No modules were found, so there are no eigengenes. Lower γ in the modules step."
 

@@ -15,7 +15,7 @@ from analysis.models.signature import Signature
 from analysis.results.result import Outputs
 from analysis.results.wording import and_words
 from analysis.stats.gibbs import Posterior
-from analysis.stats.pca import feature_scaling
+from analysis.stats.scaling import feature_scaling
 from analysis.steps.frame.context import Context
 from analysis.steps.omics.omic_data import OmicData
 from analysis.steps.score import Scorer

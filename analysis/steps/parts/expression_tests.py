@@ -7,9 +7,9 @@ import pandas as pd
 
 from analysis.data.layer import Layer
 from analysis.data.scales import log2_wording
-from analysis.stats.assumptions import Moments
 from analysis.stats.blocks import joined
 from analysis.stats.feature_regression import regress_features
+from analysis.stats.scaling import Moments
 from analysis.stats.t_statistics import TTests, moderated
 from analysis.stats.two_groups import (
     GroupComparison,

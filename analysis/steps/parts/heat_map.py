@@ -6,7 +6,7 @@ import numpy as np
 
 from analysis.data.variable import Variable
 from analysis.results.figures import Axis, HeatMap, Strip
-from analysis.stats.pca import feature_scaling
+from analysis.stats.scaling import feature_scaling
 
 _Z_LIMIT = 3.0
 

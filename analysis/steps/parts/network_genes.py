@@ -6,7 +6,7 @@ import numpy as np
 
 from analysis.data.layer import Layer
 from analysis.errors import listed
-from analysis.stats.pca import feature_scaling
+from analysis.stats.scaling import feature_scaling
 from analysis.work import Progress, spread
 
 FEWEST_SAMPLES = 10
