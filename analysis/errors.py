@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class InputError(Exception):
@@ -36,6 +37,10 @@ def listed(names: Iterable[object], most: int = 6) -> str:
     words = [str(name) for name in names]
     rest = f" and {len(words) - most:,} more" if len(words) > most else ""
     return ", ".join(words[:most]) + rest
+
+
+def unreadable(path: Path, error: OSError) -> InputError:
+    return InputError(f"Could not read {path}: {error.strerror or error}.")
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-from analysis.errors import InputError
+from analysis.errors import InputError, unreadable
 
 _RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)", re.IGNORECASE)
 
@@ -66,6 +66,6 @@ def read_text(path: Path, most_bytes: int) -> str:
             )
         return path.read_text(encoding="utf-8-sig")
     except OSError as error:
-        raise InputError(f"Could not read {path}: {error.strerror or error}.") from None
+        raise unreadable(path, error) from None
     except ValueError:
         raise InputError(f"{path.name} is not UTF-8 text. Is it the right file?") from None

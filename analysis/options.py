@@ -12,6 +12,8 @@ from analysis.errors import InputError, unknown
 
 M = TypeVar("M", bound=BaseModel)
 
+UNSET: tuple[Any, ...] = (None, "", [], {})  # What an option holds while it has no value.
+
 
 class Options(BaseModel):
     """A frozen record that refuses unknown keys."""

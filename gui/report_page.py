@@ -13,7 +13,6 @@ from analysis.results.result import Report
 from analysis.steps.frame.analysis import Step
 from analysis.work import Progress
 from gui import dialogs
-from gui.analyse.steps import step_title
 from gui.page import Page
 from gui.session import Session
 from gui.widgets import Tile, clear, column, framed, label, literal, row, scrolled, shortened
@@ -81,7 +80,7 @@ class ReportPage(Page):
 
     def _line(self, step: Step) -> QWidget:
         state, result = self.session.study.state(step.id), self.session.study.result(step.id)
-        box = self.boxes[step.id] = QCheckBox(literal(shortened(step_title(step), self, 500)))
+        box = self.boxes[step.id] = QCheckBox(literal(shortened(step.label, self, 500)))
         box.setEnabled(state != "new")
         box.clicked.connect(lambda: self._include(step.id, box.isChecked()))
         done = result is not None and state == "done"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from analysis.data.features import Features
 from analysis.data.scales import Scale, to_linear, to_log2
@@ -118,6 +119,10 @@ class Layer:
             store=_Chosen(self.store, np.asarray(positions, dtype=np.intp)),
             unfiltered=self.unfiltered or self,
         )
+
+    def take_found(self, positions: np.ndarray) -> "Layer":
+        """The features that `Features.find` found, each once, in that order."""
+        return self.take_features(pd.unique(positions[positions >= 0]))
 
     def with_values(
         self, values: np.ndarray, scale: Scale, unit: str | None, features: Features | None = None

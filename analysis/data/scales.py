@@ -25,6 +25,7 @@ UNIT_LABELS = {
 }
 
 _LARGEST_LOG2 = 40  # 2^40 is a million times any sequencing depth.
+BETA_MARGIN = 1e-3  # A beta value of 0 or 1 has no M-value.
 _TRANSCRIPTOME = 1000  # Among this many genes, unlogged expression always runs into the hundreds.
 
 
@@ -43,6 +44,11 @@ def to_linear(values: np.ndarray, scale: Scale) -> None:
         to_log2(values, scale)
         np.exp2(values, out=values)
         values -= scale == "log2p1"
+
+
+def m_values(beta: np.ndarray) -> np.ndarray:
+    beta = np.clip(beta, BETA_MARGIN, 1 - BETA_MARGIN)
+    return np.log2(beta / (1 - beta))
 
 
 def log2_wording(scale: Scale) -> str:

@@ -58,7 +58,7 @@ def export_study(
     pictures = render_figures(report, ("png", "svg", "pdf"), drawing)
     tables = study.part(0.65, 0.75, "Writing the tables")
     for done, (section, own) in enumerate(zip(sections, folders, strict=True)):
-        part = tables.part(done / len(sections), (done + 1) / len(sections))
+        part = tables.item(done, len(sections))
         remove_leftovers(own, _write_section(section, own, pictures, part))
     report = replace(report, steps=tuple(s for s in report.steps if s.id not in unreported))
     elements = outline(report, pictures)
@@ -72,8 +72,9 @@ def export_study(
     spread(lambda write: write(), writers, study.part(0.75, 1, "Writing the reports"))
     _label_folder(folder, report.simulated)
 
+    pages = progress.part(0.7, 1) if scored else progress
     for done, (section, own) in enumerate(scored):
-        part = progress.part(0.7 + 0.3 * done / len(scored), 0.7 + 0.3 * (done + 1) / len(scored))
+        part = pages.item(done, len(scored))
         write_patient_pages(section, own / "patients", report.simulated, part)
 
 

@@ -34,7 +34,7 @@ class Choices:
     def title(self, step_id: str) -> str:
         """Of an earlier step; "" for any other name."""
         steps = (step for step in self._earlier if step.id == step_id)
-        return next((step.title or step.analysis.title for step in steps), "")
+        return next((step.label for step in steps), "")
 
     def _giving(self, kind: str) -> list[Step]:
         return [step for step in self._earlier if kind in step.analysis.gives]
@@ -111,7 +111,7 @@ class Choices:
         """From each reference to its description."""
         lists: dict[str, str] = {}
         for step in self._giving("genes"):
-            title = step.title or step.analysis.title
+            title = step.label
             found = self._outputs(step).genes
             lists |= {
                 f"{step.id}.{k}".strip("."): f"{title} {k}".strip() + f" ({len(v.genes):,} genes)"

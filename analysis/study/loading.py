@@ -41,9 +41,7 @@ class Loader:
     def load(self, name: str, spec: CohortSpec, progress: Progress, refresh: bool) -> Assembled:
         files, cohorts = spec.files, self.contents.plan.cohorts
         for number, file in enumerate(files):
-            self.source(
-                file, progress.part(number / len(files), (number + 1) / len(files)), refresh
-            )
+            self.source(file, progress.item(number, len(files)), refresh)
         if stranger := next((part for part in spec.pool if part not in cohorts), None):
             raise unknown("cohort", stranger, cohorts)
         parts = {part: self.load(part, cohorts[part], progress, False).cohort for part in spec.pool}

@@ -8,11 +8,9 @@ from typing import Annotated, Any, Literal
 from pydantic import create_model
 
 import resources
-from analysis.options import Options, Ref, option
+from analysis.options import UNSET, Options, Ref, option
 from analysis.steps.frame.analysis import Step
 from analysis.study.study import Study
-
-_UNSET: tuple[Any, ...] = (None, [], {}, "")
 
 
 class Question(Options):
@@ -66,13 +64,13 @@ def _filled(value: Any, answers: dict[str, Any], ids: dict[str, str]) -> Any:
     """An unanswered question leaves its option out; a list answer is spliced into a list."""
     if isinstance(value, dict):
         pairs = ((answers.get(k, k), _filled(v, answers, ids)) for k, v in value.items())
-        return {key: item for key, item in pairs if key and item not in _UNSET}
+        return {key: item for key, item in pairs if key and item not in UNSET}
     if isinstance(value, list):
         items = []
         for item in value:
             filled = _filled(item, answers, ids)
             items += filled if isinstance(item, str) and isinstance(filled, list) else [filled]
-        return [item for item in items if item not in _UNSET]
+        return [item for item in items if item not in UNSET]
     if not isinstance(value, str):
         return value
     return (

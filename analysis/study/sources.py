@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from analysis.data.sources import ClinicalTable, Matrix
-from analysis.errors import InputError
+from analysis.errors import unreadable
 from analysis.readers.spec import MatrixFile, TableFile
 from analysis.work import Progress
 
@@ -42,7 +42,7 @@ def file_hashes(spec: TableFile, folder: Path, progress: Progress) -> dict[str, 
                     progress.check()
                     sha.update(chunk)
         except OSError as error:
-            raise InputError(f"Could not read {path}: {error.strerror}.") from None
+            raise unreadable(path, error) from None
         # No folder of the user's computer goes into a report.
         base = folder if path.is_relative_to(folder) else named.parent
         name = path.relative_to(base).as_posix() if path.is_relative_to(base) else path.name

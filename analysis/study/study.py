@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Literal
 
-from analysis.errors import InputError, listed
+from analysis.errors import InputError, listed, unreadable
 from analysis.files import file_stem, replacing
 from analysis.models.signature_file import LARGEST_BYTES
 from analysis.readers.spec import TableFile
@@ -196,7 +196,7 @@ class Study:
         """`refresh` takes in changes to the source files; editing a cohort does so too."""
         cohorts, loaded = self.plan.cohorts, {}
         for number, (name, spec) in enumerate(cohorts.items()):
-            part = progress.part(number / len(cohorts), (number + 1) / len(cohorts))
+            part = progress.item(number, len(cohorts))
             loaded[name] = self._loader.load(
                 name, spec, part, refresh or name in self._edited_cohorts
             )
@@ -247,9 +247,7 @@ class Study:
                 lambda name: self._file(name, Path(scratch)),
             )
             for number, step in enumerate(due):
-                part = work.part(
-                    number / len(due), (number + 1) / len(due), step.title or step.analysis.title
-                )
+                part = work.item(number, len(due), step.label)
                 section = run_step(chain, step, part)
                 progress.check()
                 self._contents.results[step.id] = Finished(section, fingerprints[step.id])
@@ -265,7 +263,7 @@ class Study:
                 if path.is_file() and path.stat().st_size <= LARGEST_BYTES:
                     self._contents.files[name] = path.read_bytes()
             except OSError as error:
-                raise InputError(f"Could not read {path}: {error.strerror}.") from None
+                raise unreadable(path, error) from None
 
     def _file(self, name: str, scratch: Path) -> Path:
         path = self.folder / name

@@ -17,7 +17,7 @@ from gui.analyse.catalogue import Catalogue
 from gui.analyse.plan_pane import PlanPane
 from gui.analyse.queue import RunQueue
 from gui.analyse.step_pane import StepPane
-from gui.analyse.steps import StepList, step_title
+from gui.analyse.steps import StepList
 from gui.page import Page
 from gui.results.tables import GeneChoice
 from gui.session import Session
@@ -189,12 +189,12 @@ class AnalysePage(Page):
 
     def _rename(self, step: Step) -> None:
         question = "Its name in this list and in the report:"
-        if (title := dialogs.ask_text(self, "Rename", question, step_title(step))) is not None:
+        if (title := dialogs.ask_text(self, "Rename", question, step.label)) is not None:
             self._put(replace(step, title=title))
 
     def _duplicate(self, step: Step) -> None:
         copy_id = self.session.study.new_step_id(step.id)
-        self._put(replace(step, id=copy_id, title=f"{step_title(step)} (copy)"))
+        self._put(replace(step, id=copy_id, title=f"{step.label} (copy)"))
         self.show_step(copy_id)
         self._change()
 
@@ -212,7 +212,7 @@ class AnalysePage(Page):
                 self.show_step(step.id)
 
         also = f", and the {others} that rested on it" if others else ""
-        self.banner.say(f"Removed ‘{step_title(step)}’{also}.", "note", ("Undo", undo))
+        self.banner.say(f"Removed ‘{step.label}’{also}.", "note", ("Undo", undo))
         self.session.changed.connect(self.banner.clear, Qt.ConnectionType.SingleShotConnection)
 
     def _list_genes(self, choice: GeneChoice) -> None:

@@ -6,7 +6,6 @@ from PySide6.QtCore import QObject, Signal
 
 from analysis.errors import InputError
 from analysis.steps.frame.chain import upstream
-from gui.analyse.steps import step_title
 from gui.session import Session
 from gui.tasks import TaskRunner
 
@@ -67,7 +66,7 @@ class RunQueue(QObject):
                 continue
             failed = [s for s in upstream(step, study.plan.steps) if self.problem(s.id)]
             if failed:
-                words = f"It rests on ‘{step_title(failed[0])}’, which could not be run."
+                words = f"It rests on ‘{failed[0].label}’, which could not be run."
                 self._problems[step.id] = self._inputs(step.id), words
             else:
                 self._start(step.id)
@@ -77,7 +76,7 @@ class RunQueue(QObject):
         study = self._session.study
         self.running, self._running_on = step_id, self._inputs(step_id)
         more = f" ({len(self.waiting)} more to come)" if self.waiting else ""
-        words = step_title(study.plan.steps[step_id]) + more
+        words = study.plan.steps[step_id].label + more
         self._tasks.start(words, lambda p: study.run(p, [step_id]), self._done, self._failed)
 
     def _done(self, _: None) -> None:

@@ -16,7 +16,6 @@ from gui.analyse.catalogue import lacking
 from gui.analyse.handover import Handover
 from gui.analyse.options_panel import OptionsPanel
 from gui.analyse.queue import RunQueue
-from gui.analyse.steps import step_title
 from gui.forms.editor import Scope
 from gui.forms.form import Form
 from gui.results.view import ResultView
@@ -141,9 +140,7 @@ class StepPane(QWidget):
 
     def refresh(self) -> None:
         study, step = self._session.study, self._step
-        self.title.setText(
-            shortened(step_title(step), self.title, 900) if step else self.analysis.title
-        )
+        self.title.setText(shortened(step.label, self.title, 900) if step else self.analysis.title)
         self.options_button.setVisible(step is not None)
         self._more.setVisible(step is not None)
         standing = self._queue.standing(step.id) if step else ""

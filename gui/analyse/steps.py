@@ -27,10 +27,6 @@ _STANDINGS = {
 }
 
 
-def step_title(step: Step) -> str:
-    return step.title or step.analysis.title
-
-
 def _subject(step: Step) -> str:
     """What tells it from other steps of its analysis."""
     last = {"layer": 1, "cohort": 2}
@@ -110,10 +106,8 @@ class StepList(QListWidget):
             usual = ("" if step.report else "Not in the report · ") + _subject(step), "muted"
             detail, colour = _STANDINGS.get(standings[step.id], usual)
             item = self.item(position)
-            item.setText(step_title(step))
-            item.setToolTip(
-                tip(f"{step_title(step)}\n{_subject(step)}\nNamed {step.id} in pickers")
-            )
+            item.setText(step.label)
+            item.setToolTip(tip(f"{step.label}\n{_subject(step)}\nNamed {step.id} in pickers"))
             for role, value in ((_ID, step.id), (_DETAIL, detail), (_COLOUR, colour)):
                 item.setData(role, value)
             item.setData(Qt.ItemDataRole.AccessibleDescriptionRole, detail)

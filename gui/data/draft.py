@@ -8,6 +8,7 @@ from typing import Any
 
 from analysis.errors import InputError
 from analysis.files import file_stem
+from analysis.options import UNSET
 from analysis.readers.preview import Content, contents
 from analysis.readers.spec import TableFile
 from analysis.study.cohort_spec import CohortSpec
@@ -96,7 +97,7 @@ class Draft:
 
 
 def without_unset(values: Values) -> Values:
-    return {name: value for name, value in values.items() if value not in (None, "", [], {})}
+    return {name: value for name, value in values.items() if value not in UNSET}
 
 
 def free_name(wish: str, taken: Collection[str]) -> str:

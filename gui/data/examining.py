@@ -8,7 +8,7 @@ import numpy as np
 
 from analysis.data.endpoints import EndpointSpec, build_endpoint
 from analysis.data.sources import Matrix
-from analysis.data.survival import DAYS
+from analysis.data.survival import length_in
 from analysis.errors import ChoiceNeededError, InputError
 from analysis.options import parse
 from analysis.readers.preview import Preview, preview
@@ -66,7 +66,7 @@ class Examiner:
                     outcome,
                     key,
                     refresh,
-                    progress.part(number / len(keys), (number + 1) / len(keys)),
+                    progress.item(number, len(keys)),
                 )
             except InputError as error:
                 outcome.problems[key] = error
@@ -145,7 +145,7 @@ def _counts(name: str, values: dict[str, Any], assembled: Assembled) -> str:
     if not usable.any():
         raise InputError("No sample has both a time and a status. Choose other columns.")
     events, longest = int(survival.event.sum()), float(np.max(survival.time[usable]))
-    years = longest * DAYS[spec.unit] / DAYS["years"]
+    years = longest * length_in("years", of=spec.unit)
     in_years = "" if spec.unit == "years" else f", which is {years:.1f} years"
     unusable = f" No usable follow-up for {(~usable).sum():,}." if not usable.all() else ""
     return (

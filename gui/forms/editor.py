@@ -9,8 +9,6 @@ from PySide6.QtWidgets import QWidget
 
 from analysis.study.choices import Choices
 
-UNSET: tuple[Any, ...] = (None, "", [], {})
-
 
 @dataclass(frozen=True)
 class Scope:

@@ -8,12 +8,12 @@ from typing import Any
 from PySide6.QtWidgets import QFormLayout, QLayout, QWidget
 
 from analysis.errors import InputError
-from analysis.options import Declared, Options, declared, parse
+from analysis.options import UNSET, Declared, Options, declared, parse
 from analysis.steps.frame.analysis import StepOptions
 from analysis.study.choices import Choices
 from gui.forms import fields, lists
 from gui.forms.declarations import ASKED_OF_PASTED_GENES, NAMED, editor_for
-from gui.forms.editor import UNSET, Editor, Scope
+from gui.forms.editor import Editor, Scope
 from gui.widgets import Fold, column, framed, label, tip
 
 

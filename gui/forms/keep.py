@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from analysis.options import Range
+from analysis.options import UNSET, Range
 from analysis.study.choices import Choices
 from gui.forms import entries
-from gui.forms.editor import UNSET, Editor, Entry, Scope
+from gui.forms.editor import Editor, Entry, Scope
 from gui.forms.fields import Number, VariablePicker
 from gui.forms.lists import Checks, Mapping, Pair
 from gui.widgets import column, framed, label, row

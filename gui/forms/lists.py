@@ -6,8 +6,9 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
+from analysis.options import UNSET
 from gui.forms.completion import SuggestingLine
-from gui.forms.editor import UNSET, Editor, Entry, Scope, Source
+from gui.forms.editor import Editor, Entry, Scope, Source
 from gui.forms.fields import Line, Pick
 from gui.forms.flow import Flow
 from gui.widgets import button, clear, column, framed, literal, row, shortened, tip

@@ -153,7 +153,7 @@ def _shared_genes(
     signs = []
     rule = f"{'' if settings.protective else 'hazard ratio over 1 and '}p under {settings.cox_p:g}"
     for number, outcome in enumerate(outcomes):
-        part = progress.part(number / len(outcomes), (number + 1) / len(outcomes))
+        part = progress.item(number, len(outcomes))
         rows = outcome.rows
         effect, p = cox_screened(layer.take_samples(rows), data.survival.take(rows), part)
         passed = (p < settings.cox_p) & (settings.protective | (effect > 0))

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Literal
 
-import numpy as np
-
 from analysis.data.cohort import Cohort
 from analysis.data.layer import Layer
 from analysis.models.recipe import Transform
@@ -17,9 +15,7 @@ class Chosen(Transform):
 
     def apply(self, layer: Layer, cohort: Cohort) -> Layer:
         positions = layer.features.find(self.features)
-        return layer.take_features(
-            np.array(list(dict.fromkeys(positions[positions >= 0])), dtype=int)
-        )
+        return layer.take_found(positions)
 
     def describe(self) -> str:
         return f"keeping the {len(self.features):,} features {self.rule}".strip()

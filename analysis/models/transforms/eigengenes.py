@@ -10,7 +10,7 @@ from analysis.data.cohort import Cohort
 from analysis.data.features import Features
 from analysis.data.layer import Layer
 from analysis.errors import InputError, listed
-from analysis.models.recipe import Transform
+from analysis.models.recipe import Transform, rows_for
 from analysis.options import Options
 from analysis.stats.eigengenes import Eigengene
 from analysis.stats.scaling import Scaling
@@ -42,9 +42,7 @@ class Module(Options):
         return self
 
     def values(self, layer: Layer) -> np.ndarray:
-        positions = layer.features.find(self.genes)
-        genes = np.full((len(positions), len(layer.columns)), np.nan)
-        genes[positions >= 0] = layer.log2(positions[positions >= 0])
+        genes = rows_for(layer, self.genes)
         scaling = Scaling(np.array(self.means), np.array(self.sds))
         return Eigengene(scaling, np.array(self.loadings), self.share).values(genes)
 

@@ -8,10 +8,9 @@ from pydantic import Field
 
 from analysis.data.cohort import Cohort
 from analysis.data.layer import Layer
+from analysis.data.scales import BETA_MARGIN, m_values
 from analysis.errors import InputError
 from analysis.models.recipe import Transform
-
-_BETA_MARGIN = 1e-3  # A beta of 0 or 1 has no M-value.
 
 
 class Logarithm(Transform):
@@ -34,8 +33,7 @@ class Logarithm(Transform):
 
     def _logged(self, values: np.ndarray, span: slice) -> np.ndarray:
         if self.m_values:
-            beta = np.clip(values, _BETA_MARGIN, 1 - _BETA_MARGIN)
-            return np.log2(beta / (1 - beta))
+            return m_values(values)
         if (values + self.offset <= 0).any():
             raise InputError(
                 f"Some values are as low as {np.nanmin(values):.4g}, so log2(x + {self.offset:g}) "
@@ -46,7 +44,7 @@ class Logarithm(Transform):
     def describe(self) -> str:
         if self.m_values:
             return (
-                f"conversion to M-values, log2(β/(1 − β)), with β kept {_BETA_MARGIN} from 0 and 1"
+                f"conversion to M-values, log2(β/(1 − β)), with β kept {BETA_MARGIN} from 0 and 1"
             )
         return f"log2(x + {self.offset:g})"
 

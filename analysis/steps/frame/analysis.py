@@ -126,6 +126,11 @@ class Step:
         return analysis_named(self.name)
 
     @property
+    def label(self) -> str:
+        """What users know it by."""
+        return self.title or self.analysis.title
+
+    @property
     def learns(self) -> Learns:
         learns = self.analysis.learns
         return learns(self.options) if callable(learns) else learns

@@ -115,9 +115,7 @@ class Context:
             if len(absent) == len(names):
                 raise InputError(f"The layer '{layer.name}' has none of {listed(absent)}.")
             self.notes.append(f"Not in the layer {layer.name}, so left out: {listed(absent, 20)}.")
-        return layer.take_features(
-            np.array(list(dict.fromkeys(positions[positions >= 0])), dtype=int)
-        )
+        return layer.take_found(positions)
 
     def signature(self, reference: str) -> Signature:
         if reference in self.chain.steps and reference != self.step.id:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.data.cohort import exclusion_words
 from analysis.errors import listed, located
-from analysis.options import Options, Range, declared
+from analysis.options import UNSET, Options, Range, declared
 from analysis.results.result import Outputs, Result, Section
 from analysis.results.tables import Table
 from analysis.steps.frame.analysis import Step
@@ -81,7 +81,7 @@ def _settings(options: Options) -> tuple[tuple[str, str], ...]:
     return tuple(
         (item.label, _wording(values[item.name]))
         for item in declared(type(options))
-        if item.applies(values) and values[item.name] not in (None, [], {}, "")
+        if item.applies(values) and values[item.name] not in UNSET
     )
 
 

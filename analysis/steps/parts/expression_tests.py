@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.layer import Layer
-from analysis.data.scales import log2_wording
+from analysis.data.scales import log2_wording, m_values
 from analysis.stats.blocks import joined
 from analysis.stats.feature_regression import regress_features
 from analysis.stats.scaling import Moments
@@ -20,18 +20,13 @@ from analysis.stats.two_groups import (
 )
 from analysis.work import Progress, spread
 
-# Beta values of exactly 0 or 1 would have infinite M-values.
-_BETA_MARGIN = 1e-3
 _MOST_AT_ONCE = 1000
 
 
 def logged(layer: Layer, positions: slice | np.ndarray) -> np.ndarray:
     """log2 values, and M-values for methylation."""
     values = layer.log2(positions)
-    if layer.scale != "beta":
-        return values
-    values = np.clip(values, _BETA_MARGIN, 1 - _BETA_MARGIN)
-    return np.log2(values / (1 - values))
+    return m_values(values) if layer.scale == "beta" else values
 
 
 def logged_wording(layer: Layer) -> str:
