@@ -19,6 +19,7 @@ from analysis.steps.frame.context import Context
 from analysis.steps.parts import survival_options as shared
 from analysis.steps.parts.curve_readings import share_columns
 from analysis.steps.parts.design import strata_of
+from analysis.steps.parts.grouping import as_groups
 from analysis.steps.parts.survival_curves import GroupCurves, step_line, tests_table
 
 _CAUSES = {"event": "The event", "competing": "Competing events"}
@@ -38,9 +39,7 @@ def run(context: Context, options: Options) -> Result:
             f"No patient has a competing event in the endpoint '{survival.name}'. Say in the "
             "endpoint which status values compete (competing_value), or use kaplan-meier."
         )
-    group = (
-        shared.as_groups(cohort.variable(options.group), options.split) if options.group else None
-    )
+    group = as_groups(cohort.variable(options.group), options.split) if options.group else None
     # Follow-up of any ending gives the numbers at risk and the censor marks.
     free = GroupCurves.of(group, replace(survival, event=survival.event | survival.competing))
     causes = {

@@ -24,9 +24,10 @@ from analysis.steps.parts.comparison import (
     ComparisonOptions,
     comparison_of,
 )
+from analysis.steps.parts.covariates import usual_covariates
 from analysis.steps.parts.design import term_variables
 from analysis.steps.parts.heat_map import strip_of, z_score_map, z_scores
-from analysis.steps.parts.marker_context import beside_clinical, in_all_patients, usual_covariates
+from analysis.steps.parts.marker_context import beside_clinical, in_all_patients
 from analysis.steps.parts.marker_plots import MarkerInGroups
 from analysis.steps.parts.marker_reading import Direction, Reading, signature_behind
 from analysis.steps.parts.result_part import ResultPart

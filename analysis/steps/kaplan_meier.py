@@ -25,6 +25,7 @@ from analysis.steps.parts.curve_readings import (
     restricted_mean_table,
 )
 from analysis.steps.parts.design import Design, strata_of, variable_term
+from analysis.steps.parts.grouping import as_groups, in_order
 from analysis.steps.parts.result_part import ResultPart
 from analysis.steps.parts.survival_curves import GroupCurves, tests_table
 
@@ -75,7 +76,7 @@ class _Comparison(ResultPart):
 
 def run(context: Context, options: Options) -> Result:
     cohort, group = _grouped(context, options)
-    group = group and shared.in_order(group, options.order)
+    group = group and in_order(group, options.order)
     survival, start = cohort.endpoint(options.endpoint), options.landmark or 0.0
     curves = GroupCurves.of(group, survival)
     if group is None or len(curves.labels) == 1:
@@ -107,7 +108,7 @@ def _grouped(context: Context, options: Options) -> tuple[Cohort, Variable | Non
     cohort, _ = shared.followed_from(context, variables, options.landmark)
     if options.group is None:
         return cohort, None
-    return cohort, shared.as_groups(cohort.variable(options.group), options.split)
+    return cohort, as_groups(cohort.variable(options.group), options.split)
 
 
 def _plain_comparison(
@@ -227,7 +228,7 @@ def _methods(options: Options, cohort: Cohort, comparison: _Comparison) -> str:
     if not np.isnan(follow_up := median_follow_up(survival.time, survival.event).estimate):
         median = f"{number_text(follow_up)} {survival.unit}"
         words += f" Median follow-up was {median} (reverse Kaplan-Meier)."
-    if options.group and shared.as_groups(raw := cohort.variable(options.group)) is not raw:
+    if options.group and as_groups(raw := cohort.variable(options.group)) is not raw:
         words += f" {options.group} was split at its {options.split}."
     return words + shared.landmark_words(options.landmark, survival) + comparison.methods
 

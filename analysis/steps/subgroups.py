@@ -26,6 +26,7 @@ from analysis.steps.parts.design import (
     term_variables,
     variable_term,
 )
+from analysis.steps.parts.grouping import as_groups
 
 _EVERYONE = "All patients"
 _ESTIMATES = ["hr", "low", "high", "p"]
@@ -57,7 +58,7 @@ def run(context: Context, options: Options) -> Result:
     rows = [{"variable": "", "subgroup": _EVERYONE, **_within(model)}]
     tests = {}
     for name in dict.fromkeys(options.subgroups):
-        group = shared.as_groups(cohort.variable(name))
+        group = as_groups(cohort.variable(name))
         for code, level in enumerate(group.levels):
             estimate = _within(model.take(group.codes == code))
             rows.append({"variable": name, "subgroup": level, **estimate})

@@ -22,8 +22,9 @@ from analysis.steps.frame.context import Context
 from analysis.steps.parts import two_classes
 from analysis.steps.parts.added_value import added_value
 from analysis.steps.parts.comparison import ComparisonOptions, comparison_of
+from analysis.steps.parts.covariates import usual_covariates
 from analysis.steps.parts.cox_model import require_events
-from analysis.steps.parts.marker_context import beside_clinical, usual_covariates
+from analysis.steps.parts.marker_context import beside_clinical
 from analysis.steps.parts.result_part import ResultPart
 from analysis.steps.score import Scorer
 from analysis.steps.signatures import transfer

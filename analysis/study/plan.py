@@ -3,7 +3,7 @@
 import os
 import tomllib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -103,19 +103,12 @@ def save_plan(plan: Plan, folder: Path, path: Path) -> None:
         except ValueError:  # On another drive.
             return (folder / name).as_posix()
 
-    data = Plan(
-        plan.title,
-        plan.seed,
-        plan.simulated,
-        {name: _with_files(spec, moved, ()) for name, spec in plan.cohorts.items()},
-        {
-            s.id: Step(
-                s.id, s.name, _with_files(s.options, moved, plan.files_of(s)), s.title, s.report
-            )
-            for s in plan.steps.values()
-        },
-    ).data()
-    write_text(path, tomli_w.dumps(data))
+    cohorts = {name: _with_files(spec, moved, ()) for name, spec in plan.cohorts.items()}
+    steps = {
+        step.id: replace(step, options=_with_files(step.options, moved, plan.files_of(step)))
+        for step in plan.steps.values()
+    }
+    write_text(path, tomli_w.dumps(replace(plan, cohorts=cohorts, steps=steps).data()))
 
 
 def _with_files(value: Any, moved: Callable[[str], str], signatures: Any, kind: str = "") -> Any:

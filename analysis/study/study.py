@@ -9,12 +9,13 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePath
 from typing import Literal
 
-from analysis.errors import InputError, listed, unreadable
+from analysis.data.cohort import Cohort
+from analysis.errors import InputError, listed
 from analysis.files import file_stem, replacing
-from analysis.models.signature_file import LARGEST_BYTES
 from analysis.readers.spec import TableFile
 from analysis.results.figures import Style
 from analysis.results.result import Report, Result, Section
@@ -23,6 +24,7 @@ from analysis.steps.frame.chain import Chain, upstream
 from analysis.steps.frame.runner import run_step
 from analysis.study import storage
 from analysis.study.assembly import Assembled
+from analysis.study.attachments import attach, attached_path
 from analysis.study.cohort_spec import CohortSpec
 from analysis.study.loading import Loader
 from analysis.study.overview import study_report
@@ -225,56 +227,36 @@ class Study:
         cohorts = {name: a.cohort for name, a in self.load(progress.part(0, start)).items()}
         if self.plan.cohorts != plan.cohorts:  # Edited meanwhile: begin again with the new data.
             return self.run(progress, wanted & self.plan.steps.keys(), on_finished)
+        return self._run_due(plan, steps, cohorts, progress.part(start, 1), on_finished)
+
+    def _run_due(
+        self,
+        plan: Plan,
+        steps: list[Step],
+        cohorts: dict[str, Cohort],
+        progress: Progress,
+        on_finished: Callable[[str], None],
+    ) -> None:
+        """Those of `steps` that have no result yet, or a stale one."""
         for step in steps:
-            self._attach(plan.files_of(step))
+            attach(self._contents, plan.files_of(step))
         fingerprints = {step_id: self._fingerprint(plan, step_id) for step_id in plan.steps}
-        kept = {
-            k: f
-            for k, f in self._contents.results.copy().items()
-            if f.fingerprint == fingerprints.get(k)
+        outputs = {
+            step_id: finished.section.result.outputs
+            for step_id, finished in self._contents.results.copy().items()
+            if finished.fingerprint == fingerprints.get(step_id)
         }
-        due, work = [step for step in steps if step.id not in kept], progress.part(start, 1)
+        due = [step for step in steps if step.id not in outputs]
         preload(due, cohorts.values(), progress)
         with tempfile.TemporaryDirectory(prefix="prognomics-") as scratch:
-            outputs = {
-                step_id: finished.section.result.outputs for step_id, finished in kept.items()
-            }
-            chain = Chain(
-                plan.seed,
-                cohorts,
-                plan.steps,
-                outputs,
-                lambda name: self._file(name, Path(scratch)),
-            )
+            file = partial(attached_path, self._contents, Path(scratch))
+            chain = Chain(plan.seed, cohorts, plan.steps, outputs, file)
             for number, step in enumerate(due):
-                part = work.item(number, len(due), step.label)
-                section = run_step(chain, step, part)
+                section = run_step(chain, step, progress.item(number, len(due), step.label))
                 progress.check()
                 self._contents.results[step.id] = Finished(section, fingerprints[step.id])
                 self.save(progress.silent())
                 on_finished(step.id)
-        return None
-
-    def _attach(self, names: Iterable[str]) -> None:
-        """Keep a copy of each, for a computer that lacks it."""
-        for name in names:
-            path = self.folder / name
-            try:
-                if path.is_file() and path.stat().st_size <= LARGEST_BYTES:
-                    self._contents.files[name] = path.read_bytes()
-            except OSError as error:
-                raise unreadable(path, error) from None
-
-    def _file(self, name: str, scratch: Path) -> Path:
-        path = self.folder / name
-        if path.is_file() or name not in self._contents.files:
-            return path
-        copy = scratch / digest(name)[:12] / (file_stem(path.stem) + "." + file_stem(path.suffix))
-        with self._saving:
-            if not copy.exists():
-                with replacing(copy) as target:
-                    target.write_bytes(self._contents.files[name])
-        return copy
 
     def check(
         self,

@@ -16,7 +16,7 @@ from analysis.steps.frame.analysis import Step
 from analysis.steps.frame.chain import Chain
 from analysis.steps.frame.context import Context
 from analysis.steps.frame.runner import run_step
-from analysis.steps.parts.marker_context import usual_covariates
+from analysis.steps.parts.covariates import usual_covariates
 from analysis.work import CancelledError, Progress
 from tests.studies import make_cohort, run_one, run_steps
 

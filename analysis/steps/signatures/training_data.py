@@ -15,9 +15,9 @@ from analysis.models.learners.training import FurtherCohort, Training, TwoGroups
 from analysis.models.signature import ClinicalInput
 from analysis.steps.frame.context import Context
 from analysis.steps.parts.comparison import Comparison, comparison_of
+from analysis.steps.parts.covariates import usual_covariates
 from analysis.steps.parts.cox_model import require_events
 from analysis.steps.parts.gene_tables import source_step
-from analysis.steps.parts.marker_context import usual_covariates
 from analysis.steps.signatures.options import BuildOptions
 
 _FEWEST = 5  # Patients in a group; with fewer, a fold could be left with none to learn from.
