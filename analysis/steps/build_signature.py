@@ -139,13 +139,9 @@ def _obstacle(context: Context, options: Options, data: Training) -> str:
 
 def _built_words(learnt: Learnt, data: Training) -> str:
     count, clinical = len(learnt.features), [item.name for item in data.clinical_inputs]
-    kind = (
-        "ratio"
-        if learnt.transforms
-        else "gene"
-        if data.whole.name in data.cohort.layers
-        else "feature"
-    )
+    kind = "gene" if data.whole.name in data.cohort.layers else "feature"
+    if learnt.transforms:
+        kind = "ratio"
     names = f" ({listed(learnt.features, 10)})" if count <= 10 else ""
     beside = f", with {and_words(clinical)}" if clinical else ""
     return f"The signature has {count:,} {kind}{'s' * (count != 1)}{names}{beside}."

@@ -187,15 +187,11 @@ def _variable_table(cohort: Cohort) -> Table:
     for name, values in cohort.clinical.items():
         variable = Variable(name, values)
         if variable.is_number:
-            kind, words = (
-                "number",
-                f"{values.min():g} to {values.max():g}" if values.count() else "",
-            )
+            kind = "number"
+            words = f"{values.min():g} to {values.max():g}" if values.count() else ""
         else:
-            kind, words = (
-                "categories",
-                listed((f"{k} ({n})" for k, n in variable.counts().items()), 4),
-            )
+            kind = "categories"
+            words = listed((f"{level} ({n})" for level, n in variable.counts().items()), 4)
         rows.append((name, kind, words, int(values.isna().sum())))
     return Table(
         "variables",

@@ -39,7 +39,7 @@ class Options(StepOptions):
 
 
 @dataclass(frozen=True, eq=False)
-class _Trial:
+class _Replication:
     """One step's modules, set against data that they were not found in."""
 
     found: FoundModules
@@ -58,7 +58,7 @@ def run(context: Context, options: Options) -> Result:
     steps = [FoundModules.of(context, name) for name in (options.first, options.second) if name]
     if empty := [f"'{found.id}'" for found in steps if not found.modules]:
         return Result(f"{listed(empty)} found no modules, so there is nothing to compare.", "")
-    trials = _trials(context, steps)
+    trials = _replications(context, steps)
     frames = []
     for number, trial in enumerate(trials):
         part = context.progress.item(number, len(trials), trial.title)
@@ -80,12 +80,12 @@ def run(context: Context, options: Options) -> Result:
     )
 
 
-def _trials(context: Context, steps: list[FoundModules]) -> list[_Trial]:
+def _replications(context: Context, steps: list[FoundModules]) -> list[_Replication]:
     trials = []
     if steps[1:]:
         for found, other in (steps, steps[::-1]):
             layer = other.context.cases(layers=[other.layer.name]).layer(other.layer.name)
-            trials.append(_Trial(found, f"the data of {other.id}", layer, other.tested))
+            trials.append(_Replication(found, f"the data of {other.id}", layer, other.tested))
     for found in steps:
         if trial := _held_out(context, found):
             trials.append(trial)
@@ -98,7 +98,7 @@ def _trials(context: Context, steps: list[FoundModules]) -> list[_Trial]:
     return trials
 
 
-def _held_out(context: Context, found: FoundModules) -> _Trial | None:
+def _held_out(context: Context, found: FoundModules) -> _Replication | None:
     """In this step's patients, less those that the modules were found in."""
     own, cohort = found.context.cohort, context.cohort
     if cohort.name != own.name and context.step.named("step")[1:]:
@@ -113,10 +113,10 @@ def _held_out(context: Context, found: FoundModules) -> _Trial | None:
     positions = layer.features.find(found.tested)
     names = tuple(layer.names[at] for at in np.unique(positions[positions >= 0]))
     whose = "held-out samples" if cohort.name == own.name else f"samples of {cohort.name}"
-    return _Trial(found, f"{len(layer.columns):,} {whose}", layer, names)
+    return _Replication(found, f"{len(layer.columns):,} {whose}", layer, names)
 
 
-def _rows_of(trial: _Trial, progress: Progress) -> tuple[np.ndarray, list[np.ndarray]]:
+def _rows_of(trial: _Replication, progress: Progress) -> tuple[np.ndarray, list[np.ndarray]]:
     """The usable features' values, and each module's rows among them."""
     if not trial.features:
         return np.empty((0, 0)), [np.empty(0, int)] * len(trial.found.modules)
@@ -136,7 +136,7 @@ def _rows_of(trial: _Trial, progress: Progress) -> tuple[np.ndarray, list[np.nda
     return values[pairs["row"].to_numpy()], modules
 
 
-def _coherence(trial: _Trial, draws: int, seed: int, progress: Progress) -> pd.DataFrame:
+def _coherence(trial: _Replication, draws: int, seed: int, progress: Progress) -> pd.DataFrame:
     found = trial.found
     values, rows = _rows_of(trial, progress.silent())
     own = found.layer.take_samples(np.flatnonzero(found.layer.measured))
@@ -155,7 +155,7 @@ def _coherence(trial: _Trial, draws: int, seed: int, progress: Progress) -> pd.D
     return frame.assign(q=benjamini_hochberg(frame["correlation_p"]))
 
 
-def _coherence_words(trial: _Trial, frame: pd.DataFrame) -> str:
+def _coherence_words(trial: _Replication, frame: pd.DataFrame) -> str:
     tested = frame["q"].notna().sum()
     if not tested:
         return f"Too few genes of the modules of {trial.found.id} are in {trial.place} to test."
@@ -184,8 +184,8 @@ def _index_table(name: str, frames: list[pd.DataFrame], draws: int) -> Table:
     return Table(name, f"{name.title()} index of each module", frame, columns, note)
 
 
-def _coherence_figure(trials: list[_Trial], frames: list[pd.DataFrame]) -> Figure:
-    def panel(trial: _Trial, frame: pd.DataFrame) -> Plot:
+def _coherence_figure(trials: list[_Replication], frames: list[pd.DataFrame]) -> Figure:
+    def panel(trial: _Replication, frame: pd.DataFrame) -> Plot:
         series = (("_own", "Own data", 1), ("", "Other data", 0), ("_random", "Random", GREY))
         few = len(frame) <= 20  # Then each gets a tick, at positions that count from 0.
         at = frame["module"].to_numpy() - few

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from analysis.data.survival import Survival
 from analysis.errors import InputError
 from analysis.options import GroupRef, Time, VariableRef, option
 from analysis.results.figures import Axis, Figure, SurvivalPlot
@@ -56,11 +57,7 @@ def run(context: Context, options: Options) -> Result:
         cause: gray_test(free.codes, survival.time, own, other, strata)
         for cause, (own, other) in causes.items()
     }
-    counts = pd.DataFrame(
-        [(m.sum(), survival.event[m].sum(), survival.competing[m].sum()) for m in members],
-        pd.Index(free.labels, name="group"),
-        ["n", "events", "competing"],
-    )
+    counts = _counts(free, survival)
     columns = {"competing": Column("Competing events", "count")}
     tables = [Table("groups", "Patients and events", counts.reset_index(), columns)]
     if compared := len(members) > 1:
@@ -74,15 +71,17 @@ def run(context: Context, options: Options) -> Result:
     caption = "The share of patients who have had each kind of event first, with 95% bands."
     return Result(
         finding=_finding(free, counts, tests["event"].p),
-        methods=f"The cumulative incidence of '{survival.name}' and of its competing events in "
-        f"{len(cohort):,} patients was estimated by the Aalen-Johansen method, with 95% log-log "
-        "limits."
-        + compared
-        * f" Groups were compared by Gray's test{shared.strata_words(options.strata)}.",
+        methods=_methods(options, survival, compared),
         tables=tuple(tables),
         figures=(Figure("incidence", "Cumulative incidence", panels, caption, columns=2),),
         references=("gray-1988",),
     )
+
+
+def _counts(free: GroupCurves, survival: Survival) -> pd.DataFrame:
+    members = (free.codes == code for code in range(len(free.labels)))
+    rows = [(m.sum(), survival.event[m].sum(), survival.competing[m].sum()) for m in members]
+    return pd.DataFrame(rows, pd.Index(free.labels, name="group"), ["n", "events", "competing"])
 
 
 def _plot(
@@ -120,6 +119,15 @@ def _finding(free: GroupCurves, counts: pd.DataFrame, p: float) -> str:
         return words
     verdict = "differs" if p < 0.05 else "was not shown to differ"
     return f"The incidence of the event {verdict} by {free.name} (Gray's {p_words(p)}). {words}"
+
+
+def _methods(options: Options, survival: Survival, compared: bool) -> str:
+    test = f" Groups were compared by Gray's test{shared.strata_words(options.strata)}."
+    return (
+        f"The cumulative incidence of '{survival.name}' and of its competing events in "
+        f"{survival.time.size:,} patients was estimated by the Aalen-Johansen method, with 95% "
+        f"log-log limits.{test if compared else ''}"
+    )
 
 
 ANALYSIS = Analysis(

@@ -87,30 +87,11 @@ def run(context: Context, options: Options) -> Result:
     by_formula = bool(formulas_hold(survival.event.sum(), options.smallest_group))
     p = float(search.p_corrected[0]) if by_formula else max(shuffled_p, search.p_plain[0])
     continuous = CoxModel(design_of(cohort, [options.marker]), survival).estimates.iloc[0]
-    row = {"cut": cut.value, "p_corrected": p, **continuous[["hr", "low", "high"]]}
-    corrections = {
-        "statistic": np.abs(search.z),
-        "p_lausen_1992": search.p_lausen_1992,
-        "p_lausen_1994": search.p_lausen_1994,
-        "p_permutation": shuffled_p,
-    }
     curves = GroupCurves.of(cut.groups(cohort), survival)
     return Result(
         finding=f"{_verdict(cut, p)} Uncut, for each unit: {estimate_words(continuous)}.",
         methods=_methods(options, survival, by_formula),
-        tables=(
-            Table(
-                "cut",
-                "The best cut, and the marker left uncut",
-                pd.DataFrame([row | {"p_continuous": continuous["p"]}]),
-                _COLUMNS,
-                "The low group is at or below the cut.",
-            ),
-            curves.table(),
-            Table(
-                "corrections", "Ways to correct for the search", pd.DataFrame(corrections), _COLUMNS
-            ),
-        ),
+        tables=(_cut_table(cut, p, continuous), curves.table(), _corrections(search, shuffled_p)),
         figures=(curves.figure(f"Corrected {p_words(p)}"), _profile(cut, *cut_profile(*sample))),
         notes=(
             "The cut was chosen to part these patients' curves, so they lie further apart than "
@@ -129,6 +110,23 @@ def run(context: Context, options: Options) -> Result:
         ),
         remark=(11,),
     )
+
+
+def _cut_table(cut: Cut, p: float, continuous: pd.Series) -> Table:
+    row = {"cut": cut.value, "p_corrected": p, **continuous[["hr", "low", "high"]]}
+    frame = pd.DataFrame([row | {"p_continuous": continuous["p"]}])
+    note = "The low group is at or below the cut."
+    return Table("cut", "The best cut, and the marker left uncut", frame, _COLUMNS, note)
+
+
+def _corrections(search: BestCuts, shuffled_p: float) -> Table:
+    columns = {
+        "statistic": np.abs(search.z),
+        "p_lausen_1992": search.p_lausen_1992,
+        "p_lausen_1994": search.p_lausen_1994,
+        "p_permutation": shuffled_p,
+    }
+    return Table("corrections", "Ways to correct for the search", pd.DataFrame(columns), _COLUMNS)
 
 
 def _verdict(cut: Cut, p: float) -> str:

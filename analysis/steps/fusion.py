@@ -7,6 +7,7 @@ import numpy as np
 from analysis.models.signature import Signature
 from analysis.models.subtype_rule import MOST_FEATURES, SMALLEST_SUBTYPE, placed_without_themselves
 from analysis.results.result import Result
+from analysis.results.tables import Table
 from analysis.results.wording import and_words
 from analysis.stats.subtyping import SUBSAMPLE, Fusion, Stability, agreement_over, stability
 from analysis.steps.frame.analysis import Analysis
@@ -14,6 +15,7 @@ from analysis.steps.frame.context import Context
 from analysis.steps.parts import subtype_report
 from analysis.steps.parts.subtype_survival import judge_survival
 from analysis.steps.parts.subtypes import FusionOptions, Subtypes, find_subtypes, held_out_patients
+from analysis.work import Progress
 
 _STABLE = 0.75  # Hennig's mark for a cluster's mean Jaccard index.
 
@@ -28,14 +30,9 @@ def run(context: Context, options: FusionOptions) -> Result:
     )
     stable, tables, figures = None, [], []
     if resamples:
-        part = progress.part(0.1, 0.4, "Clustering subsamples")
-        stable = stability(
-            subtypes.distances, subtypes.fusion, labels, resamples, context.seed, part
-        )
-        settings, part = _nearby(subtypes), progress.part(0.4, 0.5, "Trying other K and μ")
-        agreement = agreement_over(subtypes.distances, settings, labels, part)
-        tables.append(subtype_report.settings_table(settings, agreement))
-        figures.append(subtype_report.settings_figure(tables[0].frame))
+        stable, nearby = _stability(subtypes, resamples, context.seed, progress.part(0.1, 0.5))
+        tables.append(nearby)
+        figures.append(subtype_report.settings_figure(nearby.frame))
     placed = np.full(len(cohort), -1)
     if subtypes.rule:
         placed = placed_without_themselves(subtypes.rule, cohort, labels)
@@ -67,6 +64,18 @@ def run(context: Context, options: FusionOptions) -> Result:
         outputs=replace(subtypes, rule=rule).apply(context.everyone),
         remark=(15,) if survival.tables else (),
     )
+
+
+def _stability(
+    subtypes: Subtypes, resamples: int, seed: int, progress: Progress
+) -> tuple[Stability, Table]:
+    """How the subtypes hold in subsamples of the patients, and under nearby settings."""
+    distances, labels = subtypes.distances, subtypes.labels
+    part = progress.part(0, 0.75, "Clustering subsamples")
+    stable = stability(distances, subtypes.fusion, labels, resamples, seed, part)
+    settings, part = _nearby(subtypes), progress.part(0.75, 1, "Trying other K and μ")
+    agreement = agreement_over(distances, settings, labels, part)
+    return stable, subtype_report.settings_table(settings, agreement)
 
 
 def _nearby(subtypes: Subtypes) -> list[Fusion]:

@@ -209,13 +209,11 @@ def _search_tables(learnt: LearntRatios, names: Sequence[str]) -> list[Table]:
     if search.selection is None:
         return tables
     removals = {one.term: one for one in search.selection.removals}
-    rows = [
-        (gene, reference, *search.shares[i], fate, removals[i].aic if i in removals else np.nan)
-        for i, (gene, reference) in enumerate(search.entered)
-        for fate in [
-            "kept" if i not in removals else "aliased" if removals[i].aliased else "dropped"
-        ]
-    ]
+    rows = []
+    for i, pair in enumerate(search.entered):
+        removal = removals.get(i)
+        fate = "kept" if removal is None else "aliased" if removal.aliased else "dropped"
+        rows.append((*pair, *search.shares[i], fate, removal.aic if removal else np.nan))
     columns = {
         "above_in_cases": Column(f"Above it in {names[0]}", "percent"),
         "above_in_controls": Column(f"Above it in {names[1]}", "percent"),

@@ -99,9 +99,8 @@ def _cases(cohort: Cohort, name: str, found: Comparison) -> np.ndarray:
     side = {
         label_key(known.levels[c]): is_ for c, is_ in zip(known.codes, found.is_case, strict=True)
     }
-    return np.array([*(side.get(label_key(level), np.nan) for level in own.levels), np.nan])[
-        own.codes
-    ]
+    by_code = [side.get(label_key(level), np.nan) for level in own.levels]
+    return np.array([*by_code, np.nan])[own.codes]
 
 
 def _big_enough(groups: TwoGroups) -> TwoGroups:
