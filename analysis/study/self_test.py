@@ -104,7 +104,7 @@ def _files(folder: Path, progress: Progress) -> Iterator[Answer]:
             "Score in the TSV file", found=float(list(csv.reader(table, delimiter="\t"))[2][1])
         )
     with CalamineWorkbook.from_path(folder / "report.xlsx") as book:
-        sheets = [book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names]
+        sheets = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
         rows = [row for sheet in sheets for row in sheet.to_python()]
     yield score(
         "Score in the workbook", found=float(str(next(row[1] for row in rows if row[:1] == ["P2"])))
