@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.results import figures, patients, result, tables
+from analysis.work import check_cancelled
 
 _TYPES = {
     name: value
@@ -25,6 +26,7 @@ _ITEMS_A_PIECE = 2000
 
 def dumps(value: Any) -> bytes:
     """The length of the packed JSON, that JSON, and then the bytes of its numeric arrays."""
+    check_cancelled()
     writer, packer = _Writer(), zlib.compressobj(1)
     pieces = [packer.compress(piece.encode("utf-8")) for piece in _pieces(writer.plain(value))]
     packed = b"".join([*pieces, packer.flush()])
@@ -39,6 +41,7 @@ def _pieces(plain: Any) -> Iterator[str]:
         yield "}"
     elif isinstance(plain, list) and len(plain) > _ITEMS_A_PIECE:
         for start in range(0, len(plain), _ITEMS_A_PIECE):
+            check_cancelled()
             yield ("," if start else "[") + _json(plain[start : start + _ITEMS_A_PIECE])[1:-1]
         yield "]"
     elif isinstance(plain, list) and {dict, list} & set(map(type, plain)):

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from analysis.stats.jit import kernel, vector_kernel
-from analysis.work import Progress, spread
+from analysis.work import Progress, check_cancelled, spread
 
 _EPSILON = float(np.finfo(float).eps)
 _UNROLL = 6  # neighbours added in one sweep of a row
@@ -27,10 +27,12 @@ def affinity(distance: np.ndarray, neighbours: int, mu: float) -> np.ndarray:
     """A normal density of each distance, whose SD follows the spacing around its two samples."""
     nearest = np.partition(distance, neighbours, axis=1)[:, : neighbours + 1]
     spacing = np.sort(nearest, axis=1).sum(axis=1) / neighbours + _EPSILON
+    check_cancelled()
     sd = np.add.outer(spacing, spacing)
     sd += distance
     sd *= mu / 3
     sd += mu * _EPSILON
+    check_cancelled()
     density = distance / sd
     density *= density
     density *= -0.5
@@ -42,11 +44,14 @@ def affinity(distance: np.ndarray, neighbours: int, mu: float) -> np.ndarray:
 
 def normalised(weights: np.ndarray) -> np.ndarray:
     """Half of each sample's weight on itself and half shared among the rest, made symmetric."""
+    check_cancelled()
     result = weights.copy()
     np.fill_diagonal(result, 0)
     sums = result.sum(axis=1)
     quarters = 0.25 / np.where(sums > 0, sums, 1)
+    check_cancelled()
     result *= np.add.outer(quarters, quarters)
+    check_cancelled()
     np.fill_diagonal(result, 0.5)
     return result
 
@@ -70,8 +75,12 @@ def fuse(
         for view in views[2:]:
             total += view.status
         spread(partial(_View.diffuse, total=total), views, watch.silent())
-    mean = np.sum([view.status for view in views], axis=0, dtype=float)
-    return normalised(mean + mean.T)
+    mean = views.pop(0).status.astype(float)
+    while views:  # Each layer's room is freed as it is added.
+        mean += views.pop(0).status
+    watch.check()
+    mean += mean.T
+    return normalised(mean)
 
 
 class _View:
@@ -88,6 +97,7 @@ class _View:
         """P ← N(S·(the other layers' P)·Sᵀ). N undoes any factor, so a sum serves as the mean."""
         np.subtract(total, self.status, out=self.status)
         _multiply_transposing(self.nearest, self.shares, self.status, self.scratch)
+        check_cancelled()
         _multiply_transposing(self.nearest, self.shares, self.scratch, self.status)
         _normalise_in_place(self.status)
 

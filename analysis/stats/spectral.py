@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.stats.pca import leading_eigenpairs
-from analysis.work import Progress
+from analysis.work import Progress, check_cancelled
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,10 @@ def _spectrum(
     """The top of D^(−½)·W·D^(−½), whose eigenvalues are 1 − those of the Laplacian."""
     degrees = weights.sum(axis=1)
     scale = 1 / np.sqrt(np.where(degrees > 0, degrees, 1))
-    return leading_eigenpairs(weights * np.outer(scale, scale), count, progress)
+    check_cancelled()
+    scaled = np.outer(scale, scale)
+    scaled *= weights
+    return leading_eigenpairs(scaled, count, progress)
 
 
 def cluster_counts(

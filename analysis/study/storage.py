@@ -15,7 +15,7 @@ from analysis.results.result import Section
 from analysis.study.plan import Plan
 from analysis.study.project import Project, StoredValues, block_rows
 from analysis.study.sources import Source, digest, source_key
-from analysis.work import Progress
+from analysis.work import Progress, cancellable
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ def write(project: Project, contents: Contents, progress: Progress, tidy: bool =
     used = contents.in_use()
     sources = {key: digest(key, source.hashes) for key, source in used.sources.items()}
     results = {step: digest(step, r.fingerprint, r.version) for step, r in used.results.items()}
-    with project.transaction():
+    with cancellable(progress), project.transaction():
         stored = project.names("source")
         for key, name in sources.items():
             if name not in stored:
@@ -64,7 +64,6 @@ def write(project: Project, contents: Contents, progress: Progress, tidy: bool =
         stored = project.names("result")
         for step, name in results.items():
             if name not in stored:
-                progress.check()
                 project.put("result", name, codec.dumps(vars(used.results[step])))
         for name, content in used.files.items():
             project.put("file", name, content)
