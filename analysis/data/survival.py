@@ -8,6 +8,7 @@ import numpy as np
 from analysis.errors import InputError
 
 TimeUnit = Literal["days", "weeks", "months", "years"]
+ENDPOINT_NAMES = ("os", "pfs", "pfi", "efs", "dfs", "dfi", "rfs", "dss")  # The usual ones.
 DAYS: dict[str, float] = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
 
 

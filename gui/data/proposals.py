@@ -11,12 +11,11 @@ from analysis.data.columns import numbers_in
 from analysis.data.identifiers import words
 from analysis.data.scales import Scale
 from analysis.data.sources import Matrix
-from analysis.data.survival import DAYS
+from analysis.data.survival import DAYS, ENDPOINT_NAMES
 from analysis.data.variable import label_key
 
 _TRANSCRIPTOME = 1000
-_ENDPOINTS = ("os", "pfs", "pfi", "efs", "dfs", "dfi", "rfs", "dss")
-_TIME = r"time|futime|days?|weeks?|months?|years?|surviv\w*|follow\w*|" + "|".join(_ENDPOINTS)
+_TIME = r"time|futime|days?|weeks?|months?|years?|surviv\w*|follow\w*|" + "|".join(ENDPOINT_NAMES)
 _NO_TIME = r"age|birth|collection|procurement|dx|diagnosis|of|treatment|tumou?r|smok\w*|pack"
 _STATUS = r"vital|event|censor\w*|dead|death|died|fustat|^status$|^outcome$|survival status"
 _LAST_CONTACT = r"last|follow ?up|contact|seen"
@@ -52,7 +51,7 @@ def _says(heading: str, form: str) -> bool:
 
 
 def _endpoint_of(heading: str) -> str:
-    return next((word for word in words(heading).split() if word in _ENDPOINTS), "")
+    return next((word for word in words(heading).split() if word in ENDPOINT_NAMES), "")
 
 
 def propose_meanings(cells: pd.Series) -> dict[str, list[str]]:
@@ -96,7 +95,7 @@ def _candidates(text: pd.DataFrame) -> Iterator[tuple[str, dict[str, Any]]]:
     statuses = [c for c in text if 1 <= text[c].nunique() <= 4 and c not in times]
     statuses = [c for c in statuses if not _says(c, "date|days")]
     vital = first([c for c in statuses if _endpoint_of(c) in ("", "os")], _STATUS)
-    for name in _ENDPOINTS:
+    for name in ENDPOINT_NAMES:
         time = first(times, name)
         event = first(statuses, name) or (vital if name == "os" else None)
         if time and event:

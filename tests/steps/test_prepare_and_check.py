@@ -10,6 +10,7 @@ from analysis.models.recipe import Recipe
 from analysis.models.scoring import score_cohort
 from analysis.models.signature import Signature
 from analysis.models.signature_file import signature_from
+from analysis.steps.parts.characteristics import describable
 from tests.shared_data import FIXTURES
 from tests.studies import make_cohort, run_one, run_steps
 
@@ -130,3 +131,12 @@ def test_the_check_names_planted_outliers_and_no_others():
         "follow_up_os",
     ]
     assert "study-0003" in result.finding
+
+
+def test_follow_up_is_not_described_as_a_baseline_characteristic():
+    time, event = np.arange(1.0, 41), np.arange(40) % 2
+    age = np.random.default_rng(1).normal(60, 9, 40)
+    cohort = make_cohort(
+        None, time, event, followed=time, pfi_days=age * 3, osteoporosis=event[::-1], age=age
+    )
+    assert describable(cohort) == ["osteoporosis", "age"]

@@ -1,5 +1,6 @@
 """The table of patient characteristics, overall and by group."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
@@ -7,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.cohort import Cohort
+from analysis.data.survival import ENDPOINT_NAMES
 from analysis.data.variable import Variable
 from analysis.results.tables import Column, Table
 from analysis.results.wording import number_text
 from analysis.stats.contingency import Association, rank_test, table_test
+from analysis.steps.parts.circularity import restates_follow_up
 from analysis.work import Progress
 
 _MOST_LEVELS_UNASKED = 12
@@ -18,10 +21,16 @@ _MOST_CODES = 5
 
 
 def describable(cohort: Cohort) -> list[str]:
-    """The clinical columns worth describing: those that vary and are no IDs or free text."""
+    """The clinical columns worth describing: those that vary and are no IDs or free text.
+
+    Follow-up is left out too: its plain median ignores censoring, and reads as median survival.
+    """
 
     def worth(variable: Variable) -> bool:
         distinct = len(variable.categories.categories)
+        is_time = distinct > _MOST_LEVELS_UNASKED and restates_follow_up(variable, cohort)
+        if is_time or re.split(r"[\W_]", variable.name.casefold())[0] in ENDPOINT_NAMES:
+            return False
         fewest_patients_a_level = 2
         few = min(_MOST_LEVELS_UNASKED, variable.present.sum() // fewest_patients_a_level)
         return distinct > 1 and (variable.is_number or distinct <= few)
