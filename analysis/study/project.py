@@ -85,13 +85,16 @@ class Project:
                 self._db.execute(_SCHEMA)
                 self._db.execute(f"PRAGMA application_id={_APPLICATION_ID}")
             elif self._pragma("application_id") != _APPLICATION_ID:
-                raise InputError(f"{self.path.name} {_DAMAGED}")
+                raise self.damaged()
             elif self._pragma("user_version") > FORMAT_VERSION:
                 raise InputError(
                     f"{self.path.name} was saved by a newer Prognomics. Update the program."
                 )
             # A write, so that a read-only file is found out now and not after the first step.
             self._db.execute(f"PRAGMA user_version={FORMAT_VERSION}")
+
+    def damaged(self) -> InputError:
+        return InputError(f"{self.path.name} {_DAMAGED}")
 
     def _pragma(self, name: str) -> int:
         return self._db.execute(f"PRAGMA {name}").fetchone()[0]
@@ -125,7 +128,7 @@ class Project:
             query = "SELECT checksum, content FROM record WHERE kind = ? AND name = ? AND part = ?"
             row = self._db.execute(query, (kind, name, part)).fetchone()
         if row is None or not isinstance(row[1], bytes) or zlib.crc32(row[1]) != row[0]:
-            raise InputError(f"{self.path.name} {_DAMAGED}")
+            raise self.damaged()
         return row[1]
 
     def put_json(self, kind: str, name: str, data: Mapping[str, Any]) -> None:

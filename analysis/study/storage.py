@@ -1,6 +1,7 @@
 """A study's contents, and how they go into a project file and come back."""
 
 import json
+import zlib
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -83,6 +84,13 @@ def write(project: Project, contents: Contents, progress: Progress, tidy: bool =
 
 
 def read(project: Project) -> Contents:
+    try:
+        return _decoded(project)
+    except (ValueError, TypeError, LookupError, zlib.error) as error:
+        raise project.damaged() from error
+
+
+def _decoded(project: Project) -> Contents:
     index = project.get_json("study", "index")
     return Contents(
         Plan.parse(index["plan"], project.path.name),

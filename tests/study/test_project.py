@@ -8,6 +8,7 @@ import pytest
 
 from analysis.errors import InputError
 from analysis.models.signature_file import built_in_signatures
+from analysis.results import codec
 from analysis.results.figures import Style
 from analysis.steps.frame.analysis import Step
 from analysis.study import project
@@ -114,6 +115,21 @@ def test_a_damaged_project_is_told_so(saved, damage):
     path.write_bytes(damaged.get(damage, changed))
     with pytest.raises(InputError, match="damaged"), closing(Study.open(path)) as study:
         study.load(Progress())["lab"].cohort.layer().linear()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"", b"not packed at all", codec.dumps({"unknown": 1}), codec.dumps([1])],
+    ids=["empty", "not packed", "other fields", "other type"],
+)
+def test_a_result_that_cannot_be_decoded_is_damage_and_leaves_no_lock(saved, content):
+    path = saved.path
+    saved.close()
+    with closing(project.Project(path)) as stored, stored.transaction():
+        stored.put("result", min(stored.names("result")), content)
+    for _ in range(2):
+        with pytest.raises(InputError, match="damaged"):
+            Study.open(path)
 
 
 def test_a_full_disk_loses_nothing(saved, plan_file):
