@@ -1,7 +1,9 @@
 """Compiling the kernels before the first analysis needs them."""
 
+import os
 import subprocess
 import sys
+import tempfile
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -33,9 +35,18 @@ def _compiled_elsewhere(progress: Progress) -> bool:
     quiet = subprocess.DEVNULL
     flags = getattr(subprocess, "CREATE_NO_WINDOW", 0)
     command = [sys.executable, *script, "warm-up"]
-    with subprocess.Popen(
-        command, stdin=quiet, stdout=quiet, stderr=quiet, creationflags=flags
-    ) as child:
+    # A killed child cannot remove its own temporary files.
+    with (
+        tempfile.TemporaryDirectory(prefix="prognomics-", ignore_cleanup_errors=True) as scratch,
+        subprocess.Popen(
+            command,
+            stdin=quiet,
+            stdout=quiet,
+            stderr=quiet,
+            creationflags=flags,
+            env=os.environ | {"TMPDIR": scratch},
+        ) as child,
+    ):
         try:
             while child.poll() is None:
                 progress.check()
@@ -48,8 +59,6 @@ def _compiled_elsewhere(progress: Progress) -> bool:
 
 def compile_kernels() -> None:
     """The `warm-up` command. The known answers and the example between them call every kernel."""
-    import tempfile
-
     import psutil
 
     from analysis.study.example import example_study

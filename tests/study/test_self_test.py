@@ -1,8 +1,13 @@
+import subprocess
+import sys
+import tempfile
+
+import pytest
 from pypdf import PdfReader
 
 from analysis.study import known_answers, warm_up
 from analysis.study.cli import main
-from analysis.work import Progress
+from analysis.work import CancelledError, Progress
 
 
 def record_text(folder):
@@ -31,3 +36,25 @@ def test_kernels_are_compiled_once_and_not_at_all_without_a_cache(tmp_path, monk
         monkeypatch.setenv("PROGNOMICS_HOME", str(tmp_path / home))
         warm_up.warm_up(Progress())
         assert len(runs) == total
+
+
+def test_a_cancelled_warm_up_ends_its_process_and_leaves_no_files(tmp_path, monkeypatch):
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("PROGNOMICS_HOME", str(tmp_path))
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
+    busy = "import tempfile, time; tempfile.mkdtemp(); print(flush=True); time.sleep(60)"
+    progress, children, start = Progress(), [], subprocess.Popen
+
+    def start_then_cancel(_, **settings):
+        child = start([sys.executable, "-c", busy], **settings | {"stdout": subprocess.PIPE})
+        child.stdout.readline()
+        children.append(child)
+        progress.cancel()
+        return child
+
+    monkeypatch.setattr(subprocess, "Popen", start_then_cancel)
+    with pytest.raises(CancelledError):
+        warm_up.warm_up(progress)
+    assert children[0].returncode not in (None, 0)
+    assert [*temporary.iterdir(), *(tmp_path / "cache").iterdir()] == []
