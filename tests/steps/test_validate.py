@@ -136,3 +136,12 @@ def test_without_censoring_net_benefit_and_calibration_are_plain_counts():
     assert [group.observed for group in groups] == pytest.approx([0, 0.8])
     found = calibration.observed_over_expected(risk, time, event, 4)
     assert found.estimate == pytest.approx(0.4 / 0.35)
+
+
+def test_a_cut_off_that_leaves_everyone_in_one_class_is_warned_of_first():
+    new = simulated(2, 200, planted=8, name="new", unit="array")
+    built, both = run_steps([TRAINING, new], BUILD, VALIDATE).values()
+    low = score_cohort(signature_from(built.outputs.signature, "test"), new).label == "low"
+    one = run_steps([TRAINING, new.take(low)], BUILD, VALIDATE)["validate"]
+    assert "one side of the cut-off" in one.notes[0]
+    assert not any("one side" in note for note in both.notes)

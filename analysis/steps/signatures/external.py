@@ -33,6 +33,11 @@ from analysis.steps.signatures.risk_groups import curves_by_group
 from analysis.steps.signatures.trial import cox_risk
 from analysis.work import Progress
 
+_ONE_CLASS = (
+    "Every classed patient is on one side of the cut-off, which suggests that it does not carry "
+    "over to this laboratory or population. Do not use these classes or predicted risks. "
+    "'Recalibrate a signature' makes a version for such data, which needs its own validation."
+)
 _FOLDS, _REPEATS = 5, 10
 
 
@@ -146,6 +151,7 @@ class External:
             "The locked classes were compared by the log-rank test.",
             (table, tests_table({name: test.test})),
             (Figure("curves", "Survival by locked class", panels, caption, len(panels)),),
+            notes=(_ONE_CLASS,) if self.signature.classes and len(set(label[known])) == 1 else (),
         )
 
     def beside_clinical(
