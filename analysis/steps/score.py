@@ -122,7 +122,8 @@ def _finding(scores: Scores, levels: list[str]) -> str:
     ):
         if mask.any():
             example = "" if len(set(scores.reason[mask])) == 1 else "For example: "
-            finding += f" {words} {mask.sum():,}. {example}{_commonest(scores.reason[mask])}."
+            samples = f"{mask.sum():,} sample{'s' * int(mask.sum() > 1)}"
+            finding += f" {words} {samples}. {example}{_commonest(scores.reason[mask])}."
     return finding
 
 

@@ -53,6 +53,7 @@ class AnalysePage(Page):
         self.step_actions["In the report"].setCheckable(True)
         self.steps.addActions(list(self.step_actions.values()))
         self.pane: QWidget | None = None
+        self._drafts: dict[str, dict[str, Any]] = {}  # Forms left before Run, by analysis.
         self.catalogue: Catalogue | None = None
         self._holder = column()
         self._splitter = QSplitter(childrenCollapsible=False, handleWidth=14)
@@ -126,6 +127,8 @@ class AnalysePage(Page):
 
     def _set_pane(self, pane: QWidget) -> None:
         if self.pane is not None and self.pane is not pane:
+            if isinstance(left := self.pane, StepPane) and left.step_id is None and left.options:
+                self._drafts[left.name] = left.options.form.values()
             self.pane.hide()
             if self.pane is not self.catalogue:
                 self.pane.deleteLater()
@@ -151,7 +154,7 @@ class AnalysePage(Page):
         self._set_pane(pane)
 
     def show_new(self, analysis: str, values: Mapping[str, Any] | None = None) -> None:
-        self._show_pane(analysis, None, values)
+        self._show_pane(analysis, None, values or self._drafts.pop(analysis, None))
         self._change()
 
     def show_step(self, step_id: str) -> None:

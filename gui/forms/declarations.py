@@ -48,7 +48,7 @@ def _source(item: Declared) -> Source:
 
 def _single(item: Declared, blank: bool) -> Editor:
     kind, of = (item.ref.kind, item.ref.of) if item.ref else ("", "")
-    hint = "Type one, then press Enter" if item.many else "Default" if blank else ""
+    hint = "Type one, then press Enter" if item.many else "Optional" if blank else ""
     if kind in ("variable", "term"):
         return fields.VariablePicker(of, described=not item.many)
     if kind == "signature":

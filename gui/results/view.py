@@ -95,7 +95,7 @@ class ResultView(QWidget):
             return
         cut = len(notes[0]) > 280
         words = f"{notes[0][:260].rpartition(' ')[0]}…" if cut else notes[0]
-        more = f"All {len(notes)} notes" if len(notes) > 1 else "Read on"
+        more = {1: "Read on", 2: "Both notes"}.get(len(notes), f"All {len(notes)} notes")
         action = (more, lambda: self.tabs.setCurrentIndex(self.tabs.count() - 1))
         self.banner.say(words, "warning", action if cut or len(notes) > 1 else None)
 

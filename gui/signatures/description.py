@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
+from analysis.data.scales import UNIT_LABELS
 from analysis.errors import listed
 from analysis.models.signature import Signature
 from gui.widgets import column, framed, label
@@ -11,7 +12,9 @@ _LONGEST_MODEL = 3000
 
 def described(signature: Signature) -> QWidget:
     model = signature.model.describe(signature.columns)
-    units = [source.unit for source in signature.inputs if source.unit]
+    units = [
+        UNIT_LABELS.get(source.unit, source.unit) for source in signature.inputs if source.unit
+    ]
     facts = {
         "Model": model if len(model) < _LONGEST_MODEL else f"{model[:_LONGEST_MODEL]}…",
         f"Inputs ({len(signature.columns):,})": listed(signature.columns, 60),

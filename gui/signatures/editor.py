@@ -15,7 +15,7 @@ from analysis.models.signature import Signature
 from analysis.results.tables import Table
 from analysis.results.wording import number_text
 from analysis.study.choices import Choices
-from gui import library
+from gui import dialogs, library
 from gui.forms.form import Form
 from gui.session import Session
 from gui.signatures.description import described
@@ -118,6 +118,7 @@ class SignatureEditor(QDialog):
         self.setWindowTitle("Type in a published signature")
         self.resize(1040, 620)
         self.form = Form(Definition, Choices(session.study) if session else None)
+        self._untouched = self.form.values()
         self.preview = Preview(self.form)
         self.save_button = button("Lock it and add to the library", self._save, "primary")
         self._saving = TaskRunner(self)
@@ -128,6 +129,12 @@ class SignatureEditor(QDialog):
         self.preview.changed.connect(self._allow_saving)
         self.finished.connect(self.deleteLater)
         self._allow_saving()
+
+    def reject(self) -> None:
+        """Escape comes here too, and a table of weights takes long to type."""
+        question = "This signature is not in the library yet. Discard what you typed?"
+        if self.form.values() == self._untouched or dialogs.confirm(self, question, "Discard"):
+            super().reject()
 
     def _allow_saving(self) -> None:
         self.save_button.setEnabled(self.preview.signature is not None)

@@ -13,8 +13,10 @@ from analysis.study.choices import Choices
 from analysis.study.example import example_study
 from analysis.study.ready_plans import ready_plans
 from analysis.work import Progress
+from gui.analyse.plan_pane import PlanPane
 from gui.forms.form import Form
 from gui.forms.numbers import typed_number
+from gui.session import Session
 
 
 class Inner(Options):
@@ -134,3 +136,18 @@ def test_a_gene_is_completed_from_the_keyboard(study, qtbot):
 )
 def test_numbers_are_never_misread(text, number):
     assert typed_number(text) == number
+
+
+@pytest.mark.parametrize(
+    ("plan", "expected"),
+    [
+        ("discover-and-validate", {"cohort": "discovery", "second": "validation"}),
+        ("han-neuroblastoma", {"first": "rna", "second": "methylation"}),
+    ],
+)
+def test_a_second_cohort_or_layer_starts_on_the_second_choice(tmp_path, qtbot, plan, expected):
+    study = example_study(tmp_path)
+    study.remove_step("m-values")  # Between imported and prepared values, the user must choose.
+    study.load(Progress())
+    qtbot.addWidget(pane := PlanPane(Session(study), ready_plans()[plan]))
+    assert expected.items() <= pane.options.form.values().items()

@@ -162,3 +162,15 @@ def test_closing_in_mid_run_keeps_the_finished_steps(user, analyse_page, slow):
     assert [study.state(step) for step in study.plan.steps] == ["done", "new"]
     assert study.result("cox").finding == finished.finding
     study.close()
+
+
+def test_a_half_filled_form_outlasts_a_look_at_another_result(user, analyse_page):
+    user.analyse("Cox model", terms=["age"])
+    user.click("+ New analysis")
+    user.click("Cox model")
+    assert "terms" not in user.pane.options.form.values()
+    user.fill(user.pane.options.form, terms=["idh", "EMP3"])
+    user.open_step(0)
+    user.click("+ New analysis")
+    user.click("Cox model")
+    assert user.pane.options.form.values()["terms"] == ["idh", "EMP3"]

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 
 from gui import library
 from gui.signatures.editor import SignatureEditor
@@ -41,4 +43,19 @@ def test_the_library_refuses_other_files_and_never_replaces_its_own(user, tmp_pa
     assert user.problems() == ["other.json is not a Prognomics signature file."]
     user.click("Remove", True)
     assert len(library.files()) == 1
+    user.click("Close")
+
+
+def test_escape_asks_before_it_discards_a_typed_signature(user):
+    user.menu("Signature library…")
+    user.click("Type in a published one")
+    user.click("Cancel")  # With nothing typed, there is no question.
+    user.click("Type in a published one")
+    editor = user.window.findChild(SignatureEditor)
+    user.fill(editor.form, formula="ln(EMP3 + 1)")
+    user.answers.append(False)
+    QTest.keyClick(editor, Qt.Key.Key_Escape)
+    assert editor.isVisible()
+    user.click("Cancel", True)
+    assert user.window.findChild(SignatureEditor) is None
     user.click("Close")

@@ -4,13 +4,14 @@ import subprocess
 import sys
 
 import pytest
+from pypdf import PdfReader
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QLabel
 
 import resources
 from analysis.errors import InputError
-from analysis.study import storage
+from analysis.study import known_answers, self_test, storage
 from analysis.study.study import Study
 from gui import faults, settings, theme
 from gui.analyse.queue import RunQueue
@@ -162,3 +163,18 @@ def test_the_theme_and_the_size_are_remembered(user):
     assert again.height() == 610
     again.set_theme("light")
     again.deleteLater()
+
+
+@pytest.mark.parametrize(("found", "words"), [(1, "checks passed"), (2, "Do not use")])
+def test_the_self_test_gives_its_verdict_and_saves_it(user, tmp_path, monkeypatch, found, words):
+    answer = known_answers.Answer("One is one", "closed form", 1, found)
+    monkeypatch.setattr(self_test, "FAMILIES", {"Counting": lambda: iter([answer])})
+    monkeypatch.setattr(self_test, "_files", lambda *_: iter([]))
+    user.menu("Self-test…")
+    assert user.sees(words)
+    assert len(user.problems()) == found - 1
+    user.click("Save the record", tmp_path / "record")
+    record = PdfReader(tmp_path / "record.pdf").pages[0].extract_text()
+    assert words in record
+    assert "One is one" in record
+    user.click("Close")
