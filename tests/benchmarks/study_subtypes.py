@@ -60,7 +60,7 @@ def median_split():
     """The paper's leave-one-out risk groups, with the modules of all Training patients."""
     study = neuroblastoma()
     step = {"id": "split", "analysis": "build-signature", "layer": "first-modules", "folds": "loo"}
-    step |= {"keep": {"split": "Training"}, "permutations": 99, "refit_preparation": False}
+    step |= {"keep": {"split": "Training"}, "permutations": 39, "refit_preparation": False}
     study.put_step(Step.parse(step))
     (section,) = study.report(Progress(), ["split"]).steps
     print(section.result.finding, section.result.table("groups"), section.result.table("tests"))
