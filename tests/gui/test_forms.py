@@ -1,5 +1,6 @@
 """Forms come from declarations, and hand back what they were given."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import pytest
@@ -147,7 +148,7 @@ def test_numbers_are_never_misread(text, number):
 )
 def test_a_second_cohort_or_layer_starts_on_the_second_choice(tmp_path, qtbot, plan, expected):
     study = example_study(tmp_path)
-    study.remove_step("m-values")  # Between imported and prepared values, the user must choose.
+    study.edit(replace(study.plan, steps={}))  # With derived layers, the user has to choose.
     study.load(Progress())
     qtbot.addWidget(pane := PlanPane(Session(study), ready_plans()[plan]))
     assert expected.items() <= pane.options.form.values().items()

@@ -1,10 +1,15 @@
 import pandas as pd
 
+from analysis.study.ready_plans import ready_plans
 from gui.analyse.plan_pane import PlanPane
 from tests.shared_data import shared
 
 
-def test_the_neuroblastoma_chain_runs_by_clicks_and_is_judged_on_the_validation_half(user):
+def test_the_neuroblastoma_chain_runs_by_clicks_and_is_judged_on_the_validation_half(
+    user, monkeypatch
+):
+    (comparison,) = (s for s in ready_plans()["han-neuroblastoma"].step if s["id"] == "comparison")
+    monkeypatch.setitem(comparison, "draws", 19)  # Only to save time: no later step rests on it.
     folder = shared("data/cohorts/seqc-neuroblastoma")
     files = [folder / name for name in ("genes.tsv.gz", "transcripts.tsv.gz", "clinical.tsv")]
     user.click("Subtypes from gene modules")
