@@ -28,5 +28,6 @@ def preload(steps: Collection[Step], cohorts: Collection[Cohort], progress: Prog
         progress.check()  # Its kernels take as long to load as to screen a genome.
         cox_screen(np.array([[1.0, 3.0, 2.0]]), [1, 2, 3], [True] * 3)
     if steps and any(cohort.endpoints for cohort in cohorts):  # Their report needs it, too.
-        progress.check()
-        importlib.import_module("lifelines")
+        for library in ("scipy.stats", "lifelines"):  # The first is half of the second's time.
+            progress.check()
+            importlib.import_module(library)
