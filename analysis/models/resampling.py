@@ -148,6 +148,18 @@ def held_out_interval(found: Estimate, folds: Folds, limits: Interval | None = N
     return Interval(limits.estimate, float(low), float(high))
 
 
+def held_out_gain(model: Estimate, baseline: Estimate, correlated: bool = True) -> Estimate:
+    """The paired gain in C or AUC, over chance where the baseline does worse than that.
+
+    Useless variables cross-validate below one half, and beating them would be no gain. The
+    jackknife takes the scores as given; where folds train on each other's patients, i's outcome
+    moves j's score just as j's moves i's, which about doubles the variance.
+    """
+    if baseline.value < 0.5:
+        baseline = Estimate(0.5, 0 * baseline.influence)
+    return (model - baseline).widened(np.sqrt(2) if correlated else 1.0)
+
+
 @dataclass(frozen=True, eq=False)
 class CrossValidation(Generic[D]):
     folds: Folds

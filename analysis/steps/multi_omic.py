@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError, listed
-from analysis.models.resampling import OutOfFold, c_metric, held_out_interval
+from analysis.models.resampling import OutOfFold, c_metric, held_out_gain, held_out_interval
 from analysis.options import option
 from analysis.results.result import Result
 from analysis.results.tables import Column, Table
@@ -144,7 +144,7 @@ def _performance(context: Context, learnt: _Learnt) -> Table:
     if data.design.columns:
         terms, quiet = Terms(data.everything.clinical), context.progress.silent()
         scores = held_out.predicted(data, terms, folds, held_out.FOLD_SWEEPS, quiet)[0]
-        gain = held_out.gain(own, clinical := scores.estimate(metric))
+        gain = held_out_gain(own, clinical := scores.estimate(metric))
         rows += [
             {"metric": "c_index_clinical", **vars(held_out_interval(clinical, folds))},
             {"metric": "c_index_gain", **vars(gain.interval), "p": gain.p()},

@@ -3,10 +3,17 @@ import pytest
 
 from analysis.errors import InputError
 from analysis.models.folds import NEVER, Folds, make_folds
-from analysis.models.resampling import OutOfFold, auc_metric, c_metric, cross_validate
+from analysis.models.resampling import (
+    OutOfFold,
+    auc_metric,
+    c_metric,
+    cross_validate,
+    held_out_gain,
+)
 from analysis.stats.bootstrap import bootstrap
 from analysis.stats.concordance import harrell_c
 from analysis.stats.cox import fit_cox
+from analysis.stats.inference import Estimate
 
 IDS = np.array([f"p{i:03}" for i in range(120)], dtype=object)
 
@@ -73,3 +80,9 @@ def test_the_interval_is_that_of_a_bootstrap_of_patients_however_many_repeats():
     found = OutOfFold.of(folds, [score] * 250).estimate(c_metric(time, event))
     drawn = bootstrap(lambda w: harrell_c(score, time, event, weights=w).value, 120, 1, 400)
     assert found.se == pytest.approx(drawn.draws[:, 0].std(ddof=1), rel=0.15)
+
+
+def test_beating_a_baseline_that_is_worse_than_chance_is_no_gain():
+    model, useless = Estimate(0.5, np.array([0.03, 0.04])), Estimate(0.3, np.array([0.04, 0.0]))
+    gain = held_out_gain(model, useless)
+    assert (gain.value, gain.se) == pytest.approx((0, 0.05 * np.sqrt(2)))

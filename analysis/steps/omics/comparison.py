@@ -13,12 +13,12 @@ from analysis.models.resampling import (
     OutOfFold,
     averaged,
     c_metric,
+    held_out_gain,
     held_out_interval,
     time_auc_metric,
 )
 from analysis.stats.inference import Estimate
 from analysis.stats.multiplicity import holm
-from analysis.steps.omics.held_out import gain
 from analysis.steps.omics.omic_data import OmicData, Terms
 from analysis.work import Progress
 
@@ -99,7 +99,7 @@ def gain_frame(models: Mapping[str, Judged], baseline: Judged) -> pd.DataFrame:
     """Holm's correction is over the models, for each metric."""
     frames = []
     for metric, base in baseline.metrics.items():
-        gains = {name: gain(model.metrics[metric], base) for name, model in models.items()}
+        gains = {name: held_out_gain(model.metrics[metric], base) for name, model in models.items()}
         frame = pd.DataFrame(
             {"model": name, "metric": metric, **vars(found.interval), "p": found.p()}
             for name, found in gains.items()

@@ -9,7 +9,6 @@ from analysis.models.folds import Folds, make_folds
 from analysis.models.resampling import OutOfFold
 from analysis.results.wording import p_words, signed_text
 from analysis.stats.gibbs import FoldFits, fit_folds
-from analysis.stats.inference import Estimate
 from analysis.steps.omics.omic_data import OmicData, Terms
 from analysis.work import Progress, derive_seed
 
@@ -19,7 +18,8 @@ METHODS = (
     "preparation of the layers, see no outcome and were built once on all patients. Only pairs "
     "within a fold were compared. Standard errors come from the patients' influence (the "
     "infinitesimal jackknife), times √2 for a difference between models, since each patient is "
-    "both tested and trained on."
+    "both tested and trained on. Where the clinical model did worse than chance, a gain is over "
+    "0.5."
 )
 
 
@@ -35,15 +35,6 @@ def predicted(
     seed = derive_seed(folds.seed, "folds", *terms.clinical, "", *terms.layers)
     fits = fit_folds(data.model(terms), train, seed, sweeps, progress)
     return OutOfFold.of(folds, list(-fits.log_time)), fits
-
-
-def gain(model: Estimate, baseline: Estimate) -> Estimate:
-    """The paired difference, with twice the jackknife's variance.
-
-    The jackknife takes the scores as given. Where a layer is noise, patient i's outcome moves j's
-    score just as j's moves i's, so each pair's chance agreement counts twice.
-    """
-    return (model - baseline).widened(np.sqrt(2))
 
 
 def gain_words(row: Mapping[str, float] | pd.Series, p: str = "p") -> str:

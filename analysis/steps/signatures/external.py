@@ -13,7 +13,7 @@ from analysis.models.clinical import clinical_values
 from analysis.models.folds import Fold, make_folds
 from analysis.models.kinds.centroids import Centroids
 from analysis.models.kinds.logistic import HIGH, LOW, Logistic
-from analysis.models.resampling import c_metric, cross_validate
+from analysis.models.resampling import c_metric, cross_validate, held_out_gain
 from analysis.models.scoring import Scores
 from analysis.models.signature import ClinicalInput, Signature
 from analysis.results.figures import Figure
@@ -182,7 +182,8 @@ class External:
         rows = [
             estimate_row("c_index_clinical", alone),
             estimate_row("c_index_combined", both),
-            gain_row("c_index", both, alone),
+            # The score is locked: the folds learn only its one slope.
+            gain_row("c_index", held_out_gain(both, alone, correlated=False)),
         ]
         names = [item.name for item in inputs]
         grouping = self.signature.clinical[-1].name.casefold() if len(strata) > 1 else None

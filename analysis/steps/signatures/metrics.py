@@ -42,8 +42,7 @@ def estimate_row(
     return metric_row(metric, auc_interval(found, sizes), **more)
 
 
-def gain_row(metric: str, better: Estimate, worse: Estimate, **more: Any) -> Row:
-    gain = better - worse
+def gain_row(metric: str, gain: Estimate, **more: Any) -> Row:
     return estimate_row(f"{metric}_gain", gain, p=gain.p(), **more)
 
 

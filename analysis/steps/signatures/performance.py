@@ -14,6 +14,7 @@ from analysis.models.resampling import (
     auc_metric,
     averaged,
     c_metric,
+    held_out_gain,
     held_out_interval,
     time_auc_metric,
 )
@@ -142,18 +143,10 @@ def _rows(
             repeats["Clinical only"] = measure.by_repeat(found.models[CLINICAL], progress)
             clinical = averaged(repeats["Clinical only"])
             rows.append(estimate_row(f"{name}_clinical", clinical, sizes, time=time))
-            rows.append(_gain(name, own, clinical, found, time))
+            gain = held_out_gain(own, clinical, correlated=len(found.folds.each) > 1)
+            rows.append(gain_row(name, gain, time=time))
         spreads.setdefault(WORDING[name], repeats)
     return rows, spreads
-
-
-def _gain(name: str, own: Estimate, clinical: Estimate, found: Trial, time: float) -> Row:
-    """Useless variables cross-validate below one half, and beating that would be no gain."""
-    if clinical.value < 0.5:
-        clinical = Estimate(0.5, 0 * clinical.influence)
-    # Correlation between the folds, which the jackknife cannot see, about doubles the variance.
-    wider = 1.0 if len(found.folds.each) == 1 else np.sqrt(2)
-    return gain_row(name, own.widened(wider), clinical.widened(wider), time=time)
 
 
 def _group_table(
