@@ -56,6 +56,8 @@ _MEASURES = {
 }
 _DIRECTIONS = {"both": "", "risk": ", hazard ratio above 1", "protective": ", hazard ratio below 1"}
 _COLUMNS = {
+    "low": Column("HR, 95% low"),  # In the full table they follow q, not the hazard ratio.
+    "high": Column("HR, 95% high"),
     "z": Column("z"),
     "p_lr": Column("p (likelihood ratio)", "p"),
     "cut": Column("Best cut"),

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from PySide6.QtCore import Qt
+
 from analysis.data.derived import DerivedSpec
 from analysis.study.choices import Choices
 from analysis.study.cohort_spec import CohortSpec
@@ -47,6 +49,12 @@ class MatchingPanel(Panel):
         if outcome.assembled:
             view = TableView(overlap_table(outcome.assembled))
             view.setFixedHeight(ROW_HEIGHT * len(outcome.assembled.overlap) + 54)
+            # Cut at its end, "and 124 more" would read "and 12…".
+            view.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+            header = view.horizontalHeader()
+            header.setStretchLastSection(False)
+            for name in ("samples_missing", "rows_unmatched"):
+                header.setSectionResizeMode(view.shown.names.index(name), header.ResizeMode.Stretch)
             self._table.addWidget(view)
         self.form.offer(_scope(outcome))
         values = {name: outcome.draft.data.get(name) for name in self.form.items}

@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from gui.table_view import TableView
 from tests.shared_data import shared
 
 EXPRESSION = "gene,A1,A2,A3,A4\nEGFR,100.5,200,300,400\nTP53,5,6,7,8\n"
@@ -238,3 +239,12 @@ def test_files_are_renamed_reassigned_and_removed(user, page, add):
     assert not page.missing()
     user.click("Remove")
     assert (user.study.plan.cohorts, page.missing()) == ({}, "Add your files first.")
+
+
+def test_long_lists_of_unmatched_ids_fit_and_keep_their_counts(user, add):
+    others = "".join(f"patient-of-another-study-{n},50,I,10,1\n" for n in range(128))
+    add(expression=EXPRESSION, clinical=CLINICAL + others)
+    view = open_part(user, "Matching").findChild(TableView)
+    assert view.horizontalScrollBar().maximum() == 0
+    whole, room = view.shown.text(1, 4), view.columnWidth(4)
+    assert view.fontMetrics().elidedText(whole, view.textElideMode(), room).endswith("124 more")
