@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analysis.stats.gibbs_chains import Kernel, LogNormalModel
+from analysis.stats.bayes.gibbs_chains import Kernel, LogNormalModel
 from analysis.stats.pca import gram_matrix
 from tests.studies import make_cohort
 

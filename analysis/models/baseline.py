@@ -8,8 +8,8 @@ from pydantic import Field, model_validator
 
 from analysis.data.survival import Survival
 from analysis.options import Options
-from analysis.stats.cox import baseline_hazard
-from analysis.stats.forest import stored_times
+from analysis.stats.learning.forest import stored_times
+from analysis.stats.survival.cox import baseline_hazard
 
 
 class Baseline(Options):

@@ -13,9 +13,9 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from analysis.models.folds import NEVER, Fold, Folds
-from analysis.stats.concordance import concordant_share, harrell_c
 from analysis.stats.inference import Z95, Estimate, Interval
-from analysis.stats.time_accuracy import time_auc
+from analysis.stats.survival.concordance import concordant_share, harrell_c
+from analysis.stats.survival.time_accuracy import time_auc
 from analysis.work import Progress, spread
 
 D = TypeVar("D")

@@ -12,9 +12,9 @@ from analysis.options import VariableRef, option
 from analysis.results.figures import GREY, Axis, Figure, Line, Plot, Points
 from analysis.results.result import Result
 from analysis.results.tables import Column, Table
-from analysis.stats.kaplan_meier import product_limit
 from analysis.stats.outliers import OUTLYING, agreement, robust_z
 from analysis.stats.pca import principal_components
+from analysis.stats.survival.kaplan_meier import product_limit
 from analysis.steps.frame.analysis import Analysis, LayerOptions
 from analysis.steps.frame.context import Context
 from analysis.steps.parts.cohort_summary import cohort_words, flow_tables, followed_up

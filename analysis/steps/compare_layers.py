@@ -13,7 +13,7 @@ from analysis.options import Time, option
 from analysis.results.result import Result
 from analysis.results.tables import Column, Table
 from analysis.results.wording import and_words
-from analysis.stats.gibbs import FOLD_BURN_IN, sample_posterior
+from analysis.stats.bayes.gibbs import FOLD_BURN_IN, sample_posterior
 from analysis.steps.frame.analysis import Analysis
 from analysis.steps.frame.context import Context
 from analysis.steps.omics import comparison, comparison_figures, held_out, variance

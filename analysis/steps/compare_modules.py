@@ -11,8 +11,8 @@ from analysis.options import option
 from analysis.results.figures import GREY, Axis, Figure, HeatMap, Plot, Points
 from analysis.results.result import Result
 from analysis.results.tables import Column, Table
-from analysis.stats.coherence import module_coherence, module_indices
 from analysis.stats.multiplicity import benjamini_hochberg
+from analysis.stats.networks.coherence import module_coherence, module_indices
 from analysis.stats.scaling import feature_scaling
 from analysis.steps.frame.analysis import Analysis, StepOptions
 from analysis.steps.frame.context import Context

@@ -14,7 +14,7 @@ from analysis.results.figures import Axis, Figure, SurvivalPlot
 from analysis.results.result import Result
 from analysis.results.tables import Column, Table
 from analysis.results.wording import p_words
-from analysis.stats.competing_risks import Incidence, cumulative_incidence, gray_test
+from analysis.stats.survival.competing_risks import Incidence, cumulative_incidence, gray_test
 from analysis.steps.frame.analysis import Analysis, SurvivalOptions
 from analysis.steps.frame.context import Context
 from analysis.steps.parts import survival_options as shared

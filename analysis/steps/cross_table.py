@@ -12,7 +12,7 @@ from analysis.results.figures import Axis, Bars, Figure, Plot
 from analysis.results.result import Result
 from analysis.results.tables import Column, Table
 from analysis.results.wording import p_words
-from analysis.stats.contingency import (
+from analysis.stats.groups.contingency import (
     SIMULATED_TABLES,
     Association,
     TableTest,

@@ -14,7 +14,13 @@ from analysis.results.figures import Axis, Figure, Line, Plot, Points, Rule
 from analysis.results.result import Marker, Outputs, Result
 from analysis.results.tables import Column, Table
 from analysis.results.wording import number_text, p_words
-from analysis.stats.cut_point import BestCuts, best_cuts, cut_profile, formulas_hold, profile_p
+from analysis.stats.survival.cut_point import (
+    BestCuts,
+    best_cuts,
+    cut_profile,
+    formulas_hold,
+    profile_p,
+)
 from analysis.steps.frame.analysis import Analysis, SurvivalOptions
 from analysis.steps.frame.context import Context
 from analysis.steps.parts.cox_model import CoxModel, estimate_words, require_events

@@ -11,8 +11,8 @@ from analysis.data.layer import Layer
 from analysis.errors import InputError
 from analysis.options import GenesRef, NumberRef, TermRef, VariableRef, option
 from analysis.results.result import GeneList, Outputs, Result
+from analysis.stats.groups.two_groups import Test
 from analysis.stats.multiplicity import benjamini_hochberg, bonferroni
-from analysis.stats.two_groups import Test
 from analysis.steps.frame.analysis import Analysis, Fixed, LayerOptions
 from analysis.steps.frame.context import Context
 from analysis.steps.parts.comparison import (

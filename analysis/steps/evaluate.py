@@ -13,8 +13,8 @@ from analysis.results.figures import Figure
 from analysis.results.result import Marker, Result
 from analysis.results.tables import Column, Table
 from analysis.results.wording import number_text
-from analysis.stats.classification import Confusion
-from analysis.stats.roc import Auc, AucInterval, compare_aucs, delong
+from analysis.stats.groups.classification import Confusion
+from analysis.stats.groups.roc import Auc, AucInterval, compare_aucs, delong
 from analysis.steps.frame.analysis import Analysis
 from analysis.steps.frame.context import Context
 from analysis.steps.parts import two_classes

@@ -9,7 +9,13 @@ from analysis.models.subtype_rule import MOST_FEATURES, SMALLEST_SUBTYPE, placed
 from analysis.results.result import Result
 from analysis.results.tables import Table
 from analysis.results.wording import and_words
-from analysis.stats.subtyping import SUBSAMPLE, Fusion, Stability, agreement_over, stability
+from analysis.stats.networks.subtyping import (
+    SUBSAMPLE,
+    Fusion,
+    Stability,
+    agreement_over,
+    stability,
+)
 from analysis.steps.frame.analysis import Analysis
 from analysis.steps.frame.context import Context
 from analysis.steps.parts import subtype_report

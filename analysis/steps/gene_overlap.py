@@ -17,7 +17,7 @@ from analysis.results.figures import Axis, Bars, Figure, Plot
 from analysis.results.result import GeneList, Outputs, Result
 from analysis.results.tables import Column, Table
 from analysis.results.wording import and_words
-from analysis.stats.enrichment import overlap_p
+from analysis.stats.groups.enrichment import overlap_p
 from analysis.steps.frame.analysis import Analysis, Fixed, StepOptions
 from analysis.steps.frame.context import Context
 from analysis.steps.parts.gene_tables import directions, source_step, tested_genes

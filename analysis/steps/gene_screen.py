@@ -17,11 +17,11 @@ from analysis.results.result import GeneList, Outputs, Result
 from analysis.results.tables import Column, Table
 from analysis.results.wording import and_words
 from analysis.stats.blocks import joined
-from analysis.stats.cox import hazard_ratios
-from analysis.stats.cox_likelihood import Ties
-from analysis.stats.cox_screen import CoxScreen, Reason, cox_screen
-from analysis.stats.cut_point import best_cuts, formulas_hold
 from analysis.stats.multiplicity import benjamini_hochberg, bonferroni
+from analysis.stats.survival.cox import hazard_ratios
+from analysis.stats.survival.cox_likelihood import Ties
+from analysis.stats.survival.cox_screen import CoxScreen, Reason, cox_screen
+from analysis.stats.survival.cut_point import best_cuts, formulas_hold
 from analysis.steps.frame.analysis import Analysis, Fixed, LayerOptions, SurvivalOptions
 from analysis.steps.frame.context import Context
 from analysis.steps.parts import survival_options as shared

@@ -12,8 +12,8 @@ from analysis.options import GroupRef, Ref, Time, VariableRef, option
 from analysis.results.result import Result
 from analysis.results.wording import number_text, p_words, quoted_words
 from analysis.stats.inference import ChiSquare
-from analysis.stats.kaplan_meier import median_follow_up
-from analysis.stats.logrank import logrank
+from analysis.stats.survival.kaplan_meier import median_follow_up
+from analysis.stats.survival.logrank import logrank
 from analysis.steps.frame.analysis import Analysis, SurvivalOptions
 from analysis.steps.frame.context import Context
 from analysis.steps.parts import survival_options as shared

@@ -15,9 +15,9 @@ from analysis.models.recipe import Recipe
 from analysis.models.transforms.eigengenes import Eigengenes, Module
 from analysis.options import GenesRef, option
 from analysis.results.result import GeneList, Outputs, Result
-from analysis.stats.coexpression import gene_network
-from analysis.stats.eigengenes import fit_eigengene
-from analysis.stats.lmqcm import Clique, grow_cliques, merge_cliques
+from analysis.stats.networks.coexpression import gene_network
+from analysis.stats.networks.eigengenes import fit_eigengene
+from analysis.stats.networks.lmqcm import Clique, grow_cliques, merge_cliques
 from analysis.steps.frame.analysis import Analysis, LayerOptions
 from analysis.steps.frame.context import Context
 from analysis.steps.parts import module_report

@@ -11,8 +11,8 @@ from analysis.options import option
 from analysis.results.result import Result
 from analysis.results.tables import Column, Table
 from analysis.results.wording import and_words, interval_words
-from analysis.stats.cox import fit_cox
-from analysis.stats.gibbs import BURN_IN, CHAINS, Posterior, sample_posterior
+from analysis.stats.bayes.gibbs import BURN_IN, CHAINS, Posterior, sample_posterior
+from analysis.stats.survival.cox import fit_cox
 from analysis.steps.frame.analysis import Analysis
 from analysis.steps.frame.context import Context
 from analysis.steps.omics import held_out, variance

@@ -21,8 +21,8 @@ from analysis.models.signature import Classes, LayerInput, Signature
 from analysis.models.transforms.alignment import Alignment
 from analysis.options import EndpointRef, GroupRef, SignatureRef, option
 from analysis.results.result import Result
-from analysis.stats.cox import fit_cox
 from analysis.stats.scaling import feature_scaling
+from analysis.stats.survival.cox import fit_cox
 from analysis.steps.frame.analysis import Analysis, LayerOptions
 from analysis.steps.frame.context import Context
 from analysis.steps.parts.comparison import ComparisonOptions, Levels, comparison_of

@@ -12,7 +12,7 @@ from analysis.models.folds import make_folds
 from analysis.options import option
 from analysis.results.result import GeneList, Outputs, Result
 from analysis.results.tables import Column, Table
-from analysis.stats.lasso import cross_validate_lasso
+from analysis.stats.learning.lasso import cross_validate_lasso
 from analysis.steps.frame.analysis import Analysis, SurvivalOptions
 from analysis.steps.frame.context import Context
 from analysis.steps.parts import found_modules as shared

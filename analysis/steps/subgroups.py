@@ -13,8 +13,8 @@ from analysis.results.figures import Figure, ForestPlot, ForestRow
 from analysis.results.result import Result
 from analysis.results.tables import Table
 from analysis.results.wording import and_words, p_words
-from analysis.stats.cox_likelihood import Ties
 from analysis.stats.multiplicity import holm
+from analysis.stats.survival.cox_likelihood import Ties
 from analysis.steps.frame.analysis import Analysis, SurvivalOptions
 from analysis.steps.frame.context import Context
 from analysis.steps.parts import survival_options as shared

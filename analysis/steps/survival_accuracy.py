@@ -14,10 +14,10 @@ from analysis.results.figures import GREY, Axis, Figure, Line, Plot, Rule
 from analysis.results.result import Result
 from analysis.results.tables import Column, Table
 from analysis.results.wording import interval_words, p_words
-from analysis.stats.concordance import harrell_c, uno_c
-from analysis.stats.cox import fit_cox
 from analysis.stats.inference import Estimate
-from analysis.stats.time_accuracy import brier_score, time_auc, time_roc
+from analysis.stats.survival.concordance import harrell_c, uno_c
+from analysis.stats.survival.cox import fit_cox
+from analysis.stats.survival.time_accuracy import brier_score, time_auc, time_roc
 from analysis.steps.frame.analysis import Analysis, SurvivalOptions
 from analysis.steps.frame.context import Context
 from analysis.steps.parts import survival_options as shared

@@ -15,8 +15,8 @@ from analysis.models.signature import Signature
 from analysis.options import SignatureRef, Time, VariableRef, option
 from analysis.results.result import Outputs, Result
 from analysis.results.wording import interval_words
-from analysis.stats.classification import Confusion
-from analysis.stats.roc import auc, delong
+from analysis.stats.groups.classification import Confusion
+from analysis.stats.groups.roc import auc, delong
 from analysis.steps.frame.analysis import Analysis, Fixed, LayerOptions
 from analysis.steps.frame.context import Context
 from analysis.steps.parts import two_classes

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.results.result import Marker
-from analysis.stats.classification import Confusion
-from analysis.stats.cut_point import formulas_hold, profile_p
+from analysis.stats.groups.classification import Confusion
+from analysis.stats.groups.roc import roc_curve
 from analysis.stats.inference import Interval, proportion
-from analysis.stats.kaplan_meier import product_limit
-from analysis.stats.logrank import logrank
-from analysis.stats.roc import roc_curve
+from analysis.stats.survival.cut_point import formulas_hold, profile_p
+from analysis.stats.survival.kaplan_meier import product_limit
+from analysis.stats.survival.logrank import logrank
 from analysis.work import Progress
 
 SMALLEST_SHARE = 0.1

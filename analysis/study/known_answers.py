@@ -11,24 +11,24 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.models.signature_file import built_in_signatures, load_signature
-from analysis.stats import lmqcm, snf
-from analysis.stats.coexpression import gene_network
-from analysis.stats.concordance import harrell_c
-from analysis.stats.cox import fit_cox
-from analysis.stats.cox_screen import cox_screen
-from analysis.stats.cut_point import best_cuts
-from analysis.stats.enrichment import overlap_p
-from analysis.stats.forest import grow_forest
-from analysis.stats.gibbs import sample_posterior
-from analysis.stats.gibbs_chains import LogNormalModel
-from analysis.stats.kaplan_meier import kaplan_meier
-from analysis.stats.lasso import fit_lasso
-from analysis.stats.logistic import fit_logistic
-from analysis.stats.logrank import logrank
+from analysis.stats.bayes.gibbs import sample_posterior
+from analysis.stats.bayes.gibbs_chains import LogNormalModel
+from analysis.stats.groups.enrichment import overlap_p
+from analysis.stats.groups.roc import delong
+from analysis.stats.groups.two_groups import compare_groups
+from analysis.stats.learning.forest import grow_forest
+from analysis.stats.learning.lasso import fit_lasso
+from analysis.stats.learning.logistic import fit_logistic
+from analysis.stats.networks import lmqcm, snf
+from analysis.stats.networks.coexpression import gene_network
+from analysis.stats.networks.spectral import spectral_clusters
 from analysis.stats.pca import gram_matrix
-from analysis.stats.roc import delong
-from analysis.stats.spectral import spectral_clusters
-from analysis.stats.two_groups import compare_groups
+from analysis.stats.survival.concordance import harrell_c
+from analysis.stats.survival.cox import fit_cox
+from analysis.stats.survival.cox_screen import cox_screen
+from analysis.stats.survival.cut_point import best_cuts
+from analysis.stats.survival.kaplan_meier import kaplan_meier
+from analysis.stats.survival.logrank import logrank
 
 
 class Answer(NamedTuple):

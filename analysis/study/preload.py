@@ -23,7 +23,7 @@ def preload(steps: Collection[Step], cohorts: Collection[Cohort], progress: Prog
             progress.check()
             _ = layer.features.identities
     if any(step.name == "gene-screen" for step in steps):
-        from analysis.stats.cox_screen import cox_screen
+        from analysis.stats.survival.cox_screen import cox_screen
 
         progress.check()  # Its kernels take as long to load as to screen a genome.
         cox_screen(np.array([[1.0, 3.0, 2.0]]), [1, 2, 3], [True] * 3)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analysis.stats.spectral import _discretise
+from analysis.stats.networks.spectral import _discretise
 
 EPSILON = np.finfo(float).eps
 

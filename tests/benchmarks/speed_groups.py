@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analysis.stats.two_groups import compare_groups
+from analysis.stats.groups.two_groups import compare_groups
 from tests.benchmarks.harness import Ratio, best_time, run_r, simulated_cohort
 
 PART = 3000

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from analysis.stats.forest import grow_forest
-from analysis.stats.lasso import cross_validate_lasso, lasso_path
-from analysis.stats.logistic import fit_logistic
+from analysis.stats.learning.forest import grow_forest
+from analysis.stats.learning.lasso import cross_validate_lasso, lasso_path
+from analysis.stats.learning.logistic import fit_logistic
 from analysis.work import spread, thread_count
 from tests.benchmarks.harness import Ratio, best_time, run_r, simulated_cohort
 

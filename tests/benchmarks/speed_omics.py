@@ -10,8 +10,8 @@ import numpy as np
 import psutil
 
 from analysis.models.folds import make_folds
-from analysis.stats.chain_diagnostics import diagnose
-from analysis.stats.gibbs import FOLD_BURN_IN, fit_folds, sample_posterior
+from analysis.stats.bayes.chain_diagnostics import diagnose
+from analysis.stats.bayes.gibbs import FOLD_BURN_IN, fit_folds, sample_posterior
 from tests.benchmarks.harness import Limit, Ratio, best_time, run_r
 from tests.omic_data import drawn_model
 

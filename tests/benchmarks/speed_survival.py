@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from analysis.stats.cox_screen import cox_screen
-from analysis.stats.cut_point import best_cuts
+from analysis.stats.survival.cox_screen import cox_screen
+from analysis.stats.survival.cut_point import best_cuts
 from tests.benchmarks.harness import Ratio, best_time, run_r, simulated_cohort
 
 COX_GENES, CUT_GENES = 5000, 800

@@ -7,8 +7,8 @@ import sys
 
 import numpy as np
 
-from analysis.stats.concordance import harrell_c
-from analysis.stats.forest import grow_forest
+from analysis.stats.learning.forest import grow_forest
+from analysis.stats.survival.concordance import harrell_c
 from tests.benchmarks.harness import run_r
 
 SEEDS, HELD_OUT = 20, 1000

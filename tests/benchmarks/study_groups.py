@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from analysis.stats.roc import delong
+from analysis.stats.groups.roc import delong
 from tests.studies import run_steps, shared_cohort
 
 SHUFFLES = 40

@@ -6,9 +6,9 @@ import numpy as np
 
 from analysis.models.scoring import score_cohort
 from analysis.models.signature_file import signature_from
-from analysis.stats.gibbs import sample_posterior
-from analysis.stats.gibbs_sweep import PRIOR_DF
-from analysis.stats.kaplan_meier import product_limit
+from analysis.stats.bayes.gibbs import sample_posterior
+from analysis.stats.bayes.gibbs_sweep import PRIOR_DF
+from analysis.stats.survival.kaplan_meier import product_limit
 from tests.omic_data import drawn_model, omic_cohort
 from tests.studies import run_one
 

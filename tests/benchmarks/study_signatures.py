@@ -11,8 +11,8 @@ import numpy as np
 
 from analysis.models.scoring import score_cohort
 from analysis.models.signature_file import signature_from
-from analysis.stats.concordance import harrell_c
-from analysis.stats.roc import auc
+from analysis.stats.groups.roc import auc
+from analysis.stats.survival.concordance import harrell_c
 from tests.signature_cohorts import LOOSE, metric, simulated, with_planted_ratios
 from tests.studies import run_one
 

@@ -11,9 +11,9 @@ from analysis.models.resampling import (
     held_out_gain,
 )
 from analysis.stats.bootstrap import bootstrap
-from analysis.stats.concordance import harrell_c
-from analysis.stats.cox import fit_cox
 from analysis.stats.inference import Estimate
+from analysis.stats.survival.concordance import harrell_c
+from analysis.stats.survival.cox import fit_cox
 
 IDS = np.array([f"p{i:03}" for i in range(120)], dtype=object)
 

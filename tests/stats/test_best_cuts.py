@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from analysis.stats.cut_point import best_cuts, cut_profile, profile_p
+from analysis.stats.survival.cut_point import best_cuts, cut_profile, profile_p
 from tests.survival_answers import DATA, GENES, OUTCOME, R, assert_matches
 
 

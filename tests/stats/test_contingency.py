@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from analysis.stats.contingency import odds_ratio, rank_test, table_test
+from analysis.stats.groups.contingency import odds_ratio, rank_test, table_test
 from tests.shared_data import FIXTURES
 
 R = json.loads((FIXTURES / "groups.json").read_text("utf-8"))

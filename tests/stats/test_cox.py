@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from analysis.stats.concordance import harrell_c
-from analysis.stats.cox import baseline_hazard, fit_cox
-from analysis.stats.cox_diagnostics import proportional_hazards_test, schoenfeld
-from analysis.stats.cox_likelihood import Likelihood
-from analysis.stats.risk_sets import RiskSets
+from analysis.stats.survival.concordance import harrell_c
+from analysis.stats.survival.cox import baseline_hazard, fit_cox
+from analysis.stats.survival.cox_diagnostics import proportional_hazards_test, schoenfeld
+from analysis.stats.survival.cox_likelihood import Likelihood
+from analysis.stats.survival.risk_sets import RiskSets
 from tests.survival_answers import DATA, OUTCOME, R, assert_matches
 
 X = np.column_stack([DATA.x, DATA.age, DATA.arm == 1, DATA.arm == 2])

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from analysis.stats.cox import fit_cox
-from analysis.stats.cox_screen import Reason, cox_screen
+from analysis.stats.survival.cox import fit_cox
+from analysis.stats.survival.cox_screen import Reason, cox_screen
 from analysis.work import CancelledError, Progress
 from tests.survival_answers import DATA, GENES, OUTCOME, R, assert_matches
 

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from analysis.errors import InputError
-from analysis.stats.concordance import harrell_c
-from analysis.stats.forest import grow_forest, permutation_importance
-from analysis.stats.forest_model import LEAF, Forest
+from analysis.stats.learning.forest import grow_forest, permutation_importance
+from analysis.stats.learning.forest_model import LEAF, Forest
+from analysis.stats.survival.concordance import harrell_c
 from analysis.work import CancelledError, Progress
 from tests.shared_data import FIXTURES
 

@@ -7,11 +7,11 @@ import pytest
 from scipy.special import erfcx, log_ndtr
 
 from analysis.errors import InputError
-from analysis.stats import gibbs
-from analysis.stats.chain_diagnostics import diagnose, spectrum_at_zero, split_r_hat
-from analysis.stats.gibbs import fit_folds, sample_posterior
-from analysis.stats.gibbs_chains import Kernel, LogNormalModel
-from analysis.stats.gibbs_sweep import PRIOR_DF, slice_step
+from analysis.stats.bayes import gibbs
+from analysis.stats.bayes.chain_diagnostics import diagnose, spectrum_at_zero, split_r_hat
+from analysis.stats.bayes.gibbs import fit_folds, sample_posterior
+from analysis.stats.bayes.gibbs_chains import Kernel, LogNormalModel
+from analysis.stats.bayes.gibbs_sweep import PRIOR_DF, slice_step
 from analysis.stats.pca import gram_matrix
 from analysis.work import CancelledError, Progress
 from tests.omic_data import drawn_model

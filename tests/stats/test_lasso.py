@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis.stats import breslow
-from analysis.stats.lasso import TIGHT, cross_validate_lasso, fit_lasso, lasso_path
+from analysis.stats.learning import breslow
+from analysis.stats.learning.lasso import TIGHT, cross_validate_lasso, fit_lasso, lasso_path
 from analysis.work import CancelledError, Progress
 from tests.shared_data import FIXTURES
 

@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.stats.coexpression import ONE, gene_network
-from analysis.stats.coherence import module_coherence
-from analysis.stats.eigengenes import fit_eigengene
-from analysis.stats.lmqcm import Clique, grow_cliques, merge_cliques
+from analysis.stats.networks.coexpression import ONE, gene_network
+from analysis.stats.networks.coherence import module_coherence
+from analysis.stats.networks.eigengenes import fit_eigengene
+from analysis.stats.networks.lmqcm import Clique, grow_cliques, merge_cliques
 from tests.shared_data import shared
 
 

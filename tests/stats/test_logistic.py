@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 from scipy.special import expit
 
-from analysis.stats.logistic import backward_aic, fit_logistic
+from analysis.stats.learning.logistic import backward_aic, fit_logistic
 from tests.shared_data import FIXTURES
 
 R = json.loads((FIXTURES / "learners.json").read_text(encoding="utf-8"))["logistic"]

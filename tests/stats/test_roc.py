@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose
 from scipy.special import ndtri
 
 from analysis.stats.bootstrap import bootstrap
-from analysis.stats.classification import Confusion, classification, predictive_values
+from analysis.stats.groups.classification import Confusion, classification, predictive_values
+from analysis.stats.groups.roc import auc, auc_limits, compare_aucs, delong, roc_curve
 from analysis.stats.inference import proportion
-from analysis.stats.roc import auc, auc_limits, compare_aucs, delong, roc_curve
 from analysis.work import CancelledError, Progress
 from tests.shared_data import FIXTURES
 

@@ -4,13 +4,13 @@ import math
 import numpy as np
 from numpy.testing import assert_allclose
 
-from analysis.stats.enrichment import (
+from analysis.stats.groups.enrichment import (
     against_random_sets,
     against_shuffled_patients,
     over_representation,
 )
+from analysis.stats.groups.two_groups import compare_groups
 from analysis.stats.scaling import unit_rows
-from analysis.stats.two_groups import compare_groups
 from tests.shared_data import FIXTURES
 
 R = {

@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from analysis.stats.networks.snf import distances, fuse
+from analysis.stats.networks.spectral import cluster_counts, spectral_clusters
+from analysis.stats.networks.subtyping import Fusion, adjusted_rand, agreement_over, stability
 from analysis.stats.pca import gram_matrix
-from analysis.stats.snf import distances, fuse
-from analysis.stats.spectral import cluster_counts, spectral_clusters
-from analysis.stats.subtyping import Fusion, adjusted_rand, agreement_over, stability
 from tests.benchmarks import dense_snf
 from tests.shared_data import shared
 

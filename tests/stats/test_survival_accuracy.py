@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis.stats.censoring import censoring_weights
-from analysis.stats.concordance import harrell_c, uno_c
-from analysis.stats.kaplan_meier import kaplan_meier
-from analysis.stats.time_accuracy import brier_score, time_auc, time_roc
+from analysis.stats.survival.censoring import censoring_weights
+from analysis.stats.survival.concordance import harrell_c, uno_c
+from analysis.stats.survival.kaplan_meier import kaplan_meier
+from analysis.stats.survival.time_accuracy import brier_score, time_auc, time_roc
 from tests.survival_answers import DATA, OUTCOME, R, assert_matches
 
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from analysis.stats.competing_risks import cumulative_incidence, gray_test
-from analysis.stats.kaplan_meier import kaplan_meier, median_follow_up, product_limit
-from analysis.stats.logrank import logrank, pairwise_logrank
 from analysis.stats.multiplicity import benjamini_hochberg, bonferroni, holm
+from analysis.stats.survival.competing_risks import cumulative_incidence, gray_test
+from analysis.stats.survival.kaplan_meier import kaplan_meier, median_follow_up, product_limit
+from analysis.stats.survival.logrank import logrank, pairwise_logrank
 from tests.survival_answers import DATA, OUTCOME, R, assert_matches
 
 

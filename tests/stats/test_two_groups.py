@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from analysis.stats.assumptions import anderson_darling
-from analysis.stats.feature_regression import regress_features
-from analysis.stats.mann_whitney import exact_p
+from analysis.stats.groups.assumptions import anderson_darling
+from analysis.stats.groups.feature_regression import regress_features
+from analysis.stats.groups.mann_whitney import exact_p
+from analysis.stats.groups.t_statistics import moderated
+from analysis.stats.groups.two_groups import compare_groups, signed_fold_change
 from analysis.stats.scaling import Moments
-from analysis.stats.t_statistics import moderated
-from analysis.stats.two_groups import compare_groups, signed_fold_change
 from tests.shared_data import FIXTURES
 
 MARKERS = json.loads((FIXTURES / "groups.json").read_text("utf-8"))["markers"]

@@ -15,7 +15,7 @@ from analysis.models.folds import Folds
 from analysis.models.learners.ratio_logistic import outcome_of, risk_model
 from analysis.models.scoring import score_cohort
 from analysis.models.signature_file import signature_from
-from analysis.stats.kaplan_meier import product_limit
+from analysis.stats.survival.kaplan_meier import product_limit
 from analysis.steps.frame.analysis import Step
 from analysis.steps.frame.chain import Chain
 from analysis.steps.frame.context import Context

@@ -7,8 +7,8 @@ import pytest
 from analysis.errors import InputError
 from analysis.models.scoring import score_cohort
 from analysis.models.signature_file import signature_from
-from analysis.stats.logrank import logrank
-from analysis.stats.subtyping import adjusted_rand
+from analysis.stats.networks.subtyping import adjusted_rand
+from analysis.stats.survival.logrank import logrank
 from tests.shared_data import shared
 from tests.studies import make_cohort, run_one, run_steps
 

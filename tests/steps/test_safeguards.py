@@ -9,9 +9,9 @@ import pytest
 from analysis.data.outcomes import Outcomes
 from analysis.data.pooling import pool
 from analysis.errors import InputError
-from analysis.stats.cut_point import best_cuts
-from analysis.stats.logrank import logrank
 from analysis.stats.ordering import clustered_order
+from analysis.stats.survival.cut_point import best_cuts
+from analysis.stats.survival.logrank import logrank
 from analysis.steps.frame.analysis import Step
 from analysis.steps.frame.chain import Chain
 from analysis.steps.frame.context import Context

@@ -10,8 +10,8 @@ from analysis.models.kinds.centroids import Centroids
 from analysis.models.scoring import score_cohort
 from analysis.models.signature import LayerInput, Signature
 from analysis.models.signature_file import save_signature, signature_from
-from analysis.stats import calibration
-from analysis.stats.concordance import harrell_c
+from analysis.stats.survival import calibration
+from analysis.stats.survival.concordance import harrell_c
 from tests.signature_cohorts import metric, simulated, with_planted_ratios
 from tests.studies import run_one, run_steps
 

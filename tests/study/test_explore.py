@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from analysis.results.result import Marker
-from analysis.stats.cut_point import best_cuts
-from analysis.stats.logrank import logrank
+from analysis.stats.survival.cut_point import best_cuts
+from analysis.stats.survival.logrank import logrank
 from analysis.study.explore import explore
 
 SIX = Marker(

@@ -8,7 +8,7 @@ from pydantic import PlainSerializer, PlainValidator
 
 from analysis.errors import InputError, listed
 from analysis.models.model import Model
-from analysis.stats.forest_model import Forest
+from analysis.stats.learning.forest_model import Forest
 
 
 def _read(stored: Any) -> Forest:

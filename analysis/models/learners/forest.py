@@ -10,8 +10,8 @@ from analysis.models.kinds.linear import Linear
 from analysis.models.learners.screens import design, top_candidates
 from analysis.models.learners.training import Learnt, Training, risk_classes
 from analysis.options import Options, option
-from analysis.stats.forest import ForestFit, grow_forest
-from analysis.stats.forest_model import LEAF
+from analysis.stats.learning.forest import ForestFit, grow_forest
+from analysis.stats.learning.forest_model import LEAF
 from analysis.work import Progress
 
 _option = partial(option, when={"method": ["forest"]}, rare=True)

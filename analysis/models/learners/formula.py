@@ -19,8 +19,8 @@ from analysis.models.learners.screens import Screen, screened, smallest
 from analysis.models.learners.training import Learnt, Training, filled
 from analysis.models.signature import Classes
 from analysis.options import Options, option
-from analysis.stats.roc import roc_curve
-from analysis.stats.two_groups import compare_groups
+from analysis.stats.groups.roc import roc_curve
+from analysis.stats.groups.two_groups import compare_groups
 from analysis.work import Progress
 
 POWERS = np.array([1.0, 0.25, 0.5, 0.75, 1.5, 2.0, 2.5])  # On a tie, the first.

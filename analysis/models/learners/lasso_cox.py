@@ -12,8 +12,8 @@ from analysis.models.kinds.linear import Linear, weighted_sum
 from analysis.models.learners.screens import design, top_candidates, top_without_each_fold
 from analysis.models.learners.training import Learnt, Training, filled, risk_classes
 from analysis.options import Options, option
-from analysis.stats.cox import fit_cox
-from analysis.stats.lasso import LassoCrossValidation, cross_validate_lasso
+from analysis.stats.learning.lasso import LassoCrossValidation, cross_validate_lasso
+from analysis.stats.survival.cox import fit_cox
 from analysis.work import Progress
 
 _option = partial(option, when={"method": ["lasso-cox"]})

@@ -21,9 +21,9 @@ from analysis.models.learners.screens import usable
 from analysis.models.learners.training import Learnt, Training, filled, median_cut
 from analysis.models.transforms.ratios import Ratios
 from analysis.options import Time
-from analysis.stats.censoring import censoring_weights
-from analysis.stats.kaplan_meier import product_limit
-from analysis.stats.logistic import fit_logistic
+from analysis.stats.learning.logistic import fit_logistic
+from analysis.stats.survival.censoring import censoring_weights
+from analysis.stats.survival.kaplan_meier import product_limit
 from analysis.work import Progress
 
 _EVENTS_PER_WEIGHT = 5

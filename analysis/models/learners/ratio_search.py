@@ -14,8 +14,8 @@ from analysis.models.learners.screens import cox_screened, top_candidates, usabl
 from analysis.models.learners.training import Training, filled
 from analysis.models.transforms.ratios import Ratios
 from analysis.options import CohortRef, Options, option
-from analysis.stats.logistic import Selection, backward_aic
-from analysis.stats.two_groups import compare_groups
+from analysis.stats.groups.two_groups import compare_groups
+from analysis.stats.learning.logistic import Selection, backward_aic
 from analysis.work import Progress
 
 Pair = tuple[str, str]

@@ -8,8 +8,8 @@ import numpy as np
 from analysis.data.layer import Layer
 from analysis.data.survival import Survival
 from analysis.models.learners.training import Training, filled
-from analysis.stats.cox import baseline_hazard
-from analysis.stats.cox_screen import cox_screen
+from analysis.stats.survival.cox import baseline_hazard
+from analysis.stats.survival.cox_screen import cox_screen
 from analysis.work import Progress, require_memory, spread, thread_count
 
 MOST_MISSING = 0.2

@@ -12,7 +12,7 @@ from analysis.data.layer import Layer
 from analysis.errors import InputError, listed
 from analysis.models.recipe import Transform, rows_for
 from analysis.options import Options
-from analysis.stats.eigengenes import Eigengene
+from analysis.stats.networks.eigengenes import Eigengene
 from analysis.stats.scaling import Scaling
 
 NO_MODULES = "No modules were found, so there are no eigengenes. Lower γ in the modules step."

@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.models.folds import Folds, make_folds
 from analysis.models.resampling import OutOfFold
 from analysis.results.wording import p_words, signed_text
-from analysis.stats.gibbs import FoldFits, fit_folds
+from analysis.stats.bayes.gibbs import FoldFits, fit_folds
 from analysis.steps.omics.omic_data import OmicData, Terms
 from analysis.work import Progress, derive_seed
 

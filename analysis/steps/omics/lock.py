@@ -14,7 +14,7 @@ from analysis.models.locking import layer_input
 from analysis.models.signature import Signature
 from analysis.results.result import Outputs
 from analysis.results.wording import and_words
-from analysis.stats.gibbs import Posterior
+from analysis.stats.bayes.gibbs import Posterior
 from analysis.stats.scaling import feature_scaling
 from analysis.steps.frame.context import Context
 from analysis.steps.omics.omic_data import OmicData

@@ -10,7 +10,7 @@ from analysis.data.layer import Layer
 from analysis.data.survival import Survival
 from analysis.errors import InputError, listed
 from analysis.results.wording import and_words
-from analysis.stats.gibbs_chains import Kernel, LogNormalModel
+from analysis.stats.bayes.gibbs_chains import Kernel, LogNormalModel
 from analysis.stats.pca import Gram, gram_matrix
 from analysis.steps.frame.context import Context
 from analysis.steps.omics.options import OmicOptions

@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.results.figures import GREY, Axis, Figure, Line, Plot, Points
 from analysis.results.tables import Column
-from analysis.stats.gibbs import MOST_SWEEPS, RELATIVE_ERROR, Posterior
+from analysis.stats.bayes.gibbs import MOST_SWEEPS, RELATIVE_ERROR, Posterior
 from analysis.steps.omics.options import RESIDUAL
 
 _TRACE_POINTS, _TRACED_CHAINS = 300, 4

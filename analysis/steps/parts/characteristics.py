@@ -12,7 +12,7 @@ from analysis.data.survival import ENDPOINT_NAMES
 from analysis.data.variable import Variable
 from analysis.results.tables import Column, Table
 from analysis.results.wording import number_text
-from analysis.stats.contingency import Association, rank_test, table_test
+from analysis.stats.groups.contingency import Association, rank_test, table_test
 from analysis.steps.parts.circularity import restates_follow_up
 from analysis.work import Progress
 

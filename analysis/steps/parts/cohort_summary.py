@@ -8,7 +8,7 @@ from analysis.data.scales import SCALE_LABELS, UNIT_LABELS
 from analysis.errors import listed
 from analysis.results.tables import Column, Table
 from analysis.results.wording import number_text
-from analysis.stats.kaplan_meier import median_follow_up
+from analysis.stats.survival.kaplan_meier import median_follow_up
 
 _FLOW_COLUMNS = {"excluded": Column("Left out", "count"), "remaining": Column("Remaining", "count")}
 

@@ -12,10 +12,10 @@ from analysis.errors import InputError, listed
 from analysis.results.figures import Axis, Figure, ForestPlot, ForestRow
 from analysis.results.tables import Column, Table
 from analysis.results.wording import interval_words, number_text, p_text, p_words
-from analysis.stats.concordance import harrell_c
-from analysis.stats.cox import CoxFit, fit_cox, hazard_ratios
-from analysis.stats.cox_likelihood import Ties
 from analysis.stats.inference import ChiSquare, Estimate
+from analysis.stats.survival.concordance import harrell_c
+from analysis.stats.survival.cox import CoxFit, fit_cox, hazard_ratios
+from analysis.stats.survival.cox_likelihood import Ties
 from analysis.steps.parts.design import Design, Term
 from analysis.work import Progress
 

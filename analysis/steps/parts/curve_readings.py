@@ -8,8 +8,8 @@ import pandas as pd
 from analysis.errors import InputError
 from analysis.results.tables import Column, Table
 from analysis.stats.inference import Z95, two_sided_p
-from analysis.stats.logrank import pairwise_logrank
 from analysis.stats.multiplicity import holm
+from analysis.stats.survival.logrank import pairwise_logrank
 from analysis.steps.parts.survival_curves import GroupCurves
 
 

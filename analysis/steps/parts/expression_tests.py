@@ -8,16 +8,16 @@ import pandas as pd
 from analysis.data.layer import Layer
 from analysis.data.scales import log2_wording, m_values
 from analysis.stats.blocks import joined
-from analysis.stats.feature_regression import regress_features
-from analysis.stats.scaling import Moments
-from analysis.stats.t_statistics import TTests, moderated
-from analysis.stats.two_groups import (
+from analysis.stats.groups.feature_regression import regress_features
+from analysis.stats.groups.t_statistics import TTests, moderated
+from analysis.stats.groups.two_groups import (
     GroupComparison,
     Test,
     compare_block,
     gathered,
     signed_fold_change,
 )
+from analysis.stats.scaling import Moments
 from analysis.work import Progress, spread
 
 _MOST_AT_ONCE = 1000

@@ -14,7 +14,7 @@ from analysis.errors import InputError
 from analysis.models.recipe import Recipe
 from analysis.models.transforms.eigengenes import NO_MODULES, Eigengenes, Module
 from analysis.options import Ref, option
-from analysis.stats.enrichment import overlap_p
+from analysis.stats.groups.enrichment import overlap_p
 from analysis.steps.frame.context import Context
 from analysis.steps.parts.gene_sets import Background
 

@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.data.features import Features
 from analysis.data.gene_sets import GeneSets, gene_keys
 from analysis.results.tables import Column
-from analysis.stats.enrichment import over_representation
+from analysis.stats.groups.enrichment import over_representation
 from analysis.stats.multiplicity import benjamini_hochberg
 
 _PREFIXES = {

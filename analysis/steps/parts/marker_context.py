@@ -11,10 +11,10 @@ from analysis.data.variable import Variable
 from analysis.errors import InputError
 from analysis.results.tables import Table
 from analysis.results.wording import and_words, interval_words, p_words
-from analysis.stats.concordance import harrell_c
 from analysis.stats.inference import ChiSquare
-from analysis.stats.logistic import fit_logistic
-from analysis.stats.time_accuracy import time_auc
+from analysis.stats.learning.logistic import fit_logistic
+from analysis.stats.survival.concordance import harrell_c
+from analysis.stats.survival.time_accuracy import time_auc
 from analysis.steps.parts.added_value import added_value
 from analysis.steps.parts.comparison import Comparison
 from analysis.steps.parts.cox_model import CoxModel

@@ -11,8 +11,8 @@ from analysis.results.figures import Axis, Bars, Distribution, Figure, Plot, Poi
 from analysis.results.tables import Column, Table
 from analysis.results.wording import number_text, p_words
 from analysis.stats.bootstrap import Bootstrap, bootstrap
-from analysis.stats.roc import RankedScores
-from analysis.stats.two_groups import GroupComparison, Test, compare_groups
+from analysis.stats.groups.roc import RankedScores
+from analysis.stats.groups.two_groups import GroupComparison, Test, compare_groups
 from analysis.steps.parts.comparison import TEST_NAMES, Comparison
 from analysis.work import Progress
 

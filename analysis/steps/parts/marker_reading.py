@@ -10,7 +10,7 @@ from analysis.data.cohort import Cohort
 from analysis.data.variable import Variable, label_key
 from analysis.models.signature import Classes, Signature
 from analysis.results.tables import Table
-from analysis.stats.classification import Confusion
+from analysis.stats.groups.classification import Confusion
 from analysis.steps.frame.context import Context
 from analysis.steps.parts.comparison import Comparison
 from analysis.steps.parts.gene_tables import variable_step

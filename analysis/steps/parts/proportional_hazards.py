@@ -5,7 +5,7 @@ import numpy as np
 from analysis.results.figures import GREY, Axis, Figure, Line, Plot, Points, Rule
 from analysis.results.tables import Column, Table
 from analysis.results.wording import and_words, p_words
-from analysis.stats.cox_diagnostics import proportional_hazards_test, schoenfeld
+from analysis.stats.survival.cox_diagnostics import proportional_hazards_test, schoenfeld
 from analysis.steps.parts.cox_model import CoxModel, term_tests_frame
 
 _MOST_PLOTS = 12

@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from analysis.data.layer import Layer
 from analysis.results.figures import Axis, Bars, Figure, Plot, Rule
 from analysis.results.tables import Column, Table
-from analysis.stats.enrichment import against_random_sets, against_shuffled_patients
+from analysis.stats.groups.enrichment import against_random_sets, against_shuffled_patients
 from analysis.stats.multiplicity import benjamini_hochberg
 from analysis.stats.scaling import unit_rows
 from analysis.steps.parts.expression_tests import logged

@@ -8,8 +8,8 @@ import pandas as pd
 from analysis.data.variable import Variable
 from analysis.results.figures import Axis, Figure, HeatMap, Strip
 from analysis.results.tables import Column, Table
-from analysis.stats.snf import affinity, normalised
-from analysis.stats.subtyping import Fusion, Stability
+from analysis.stats.networks.snf import affinity, normalised
+from analysis.stats.networks.subtyping import Fusion, Stability
 from analysis.steps.parts.subtypes import Subtypes
 from analysis.work import Progress
 

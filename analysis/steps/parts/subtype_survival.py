@@ -11,7 +11,7 @@ from analysis.models.folds import Fold, make_folds
 from analysis.results.figures import Figure
 from analysis.results.wording import p_words, quoted_words
 from analysis.stats.inference import ChiSquare
-from analysis.stats.logrank import logrank
+from analysis.stats.survival.logrank import logrank
 from analysis.steps.frame.context import Context
 from analysis.steps.parts.added_value import added_value
 from analysis.steps.parts.chain_permutation import chain_p

@@ -13,10 +13,10 @@ from analysis.models.signature import Signature
 from analysis.models.subtype_rule import placed_by, subtype_rule
 from analysis.options import GroupRef, Keep, LayerRef, option
 from analysis.results.result import Outputs
+from analysis.stats.networks.snf import distances
+from analysis.stats.networks.spectral import ClusterCounts, cluster_counts, spectral_clusters
+from analysis.stats.networks.subtyping import Fusion, networks_at_once
 from analysis.stats.pca import gram_matrix
-from analysis.stats.snf import distances
-from analysis.stats.spectral import ClusterCounts, cluster_counts, spectral_clusters
-from analysis.stats.subtyping import Fusion, networks_at_once
 from analysis.steps.frame.analysis import SurvivalOptions
 from analysis.steps.frame.context import Context
 from analysis.work import Progress, require_memory

@@ -12,8 +12,8 @@ from analysis.results.figures import Axis, Figure, Line, SurvivalCurve, Survival
 from analysis.results.tables import Column, Table
 from analysis.results.wording import number_text, p_words
 from analysis.stats.inference import ChiSquare
-from analysis.stats.kaplan_meier import KaplanMeier, kaplan_meier
-from analysis.stats.logrank import LogRank, logrank
+from analysis.stats.survival.kaplan_meier import KaplanMeier, kaplan_meier
+from analysis.stats.survival.logrank import LogRank, logrank
 
 NOT_REACHED = "not reached"
 TEST_WORDING = {

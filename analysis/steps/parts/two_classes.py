@@ -9,9 +9,9 @@ import pandas as pd
 from analysis.results.figures import Axis, Figure, Line, Mark, Plot, Points, Rule
 from analysis.results.tables import Column, Table
 from analysis.results.wording import interval_words
-from analysis.stats.classification import Confusion, classification, predictive_values
+from analysis.stats.groups.classification import Confusion, classification, predictive_values
+from analysis.stats.groups.roc import Auc, roc_curve
 from analysis.stats.inference import Interval
-from analysis.stats.roc import Auc, roc_curve
 
 METRIC_WORDING = {
     "auc": "AUC",

@@ -18,10 +18,10 @@ from analysis.models.scoring import Scores
 from analysis.models.signature import ClinicalInput, Signature
 from analysis.results.figures import Figure
 from analysis.results.wording import and_words, p_words
-from analysis.stats.concordance import harrell_c, uno_c
-from analysis.stats.cox import fit_cox, hazard_ratios
 from analysis.stats.inference import Estimate, Interval
-from analysis.stats.logrank import logrank
+from analysis.stats.survival.concordance import harrell_c, uno_c
+from analysis.stats.survival.cox import fit_cox, hazard_ratios
+from analysis.stats.survival.logrank import logrank
 from analysis.steps.parts.added_value import added_value
 from analysis.steps.parts.result_part import ResultPart
 from analysis.steps.parts.survival_curves import tests_table

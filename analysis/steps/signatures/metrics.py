@@ -8,8 +8,8 @@ import pandas as pd
 
 from analysis.results.tables import Column, Table
 from analysis.results.wording import and_words, interval_words, p_words, signed_text
+from analysis.stats.groups.roc import auc_limits
 from analysis.stats.inference import Estimate, Interval
-from analysis.stats.roc import auc_limits
 from analysis.steps.parts.two_classes import METRIC_WORDING, metric_row
 
 Row = dict[str, Any]

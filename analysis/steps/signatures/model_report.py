@@ -25,7 +25,7 @@ from analysis.results.figures import (
 )
 from analysis.results.tables import Column, Table
 from analysis.results.wording import number_text, p_text
-from analysis.stats.forest import permutation_importance
+from analysis.stats.learning.forest import permutation_importance
 from analysis.steps.parts.result_part import ResultPart
 from analysis.steps.signatures.options import BuildOptions
 from analysis.steps.signatures.trial import Tried

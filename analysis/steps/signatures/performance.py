@@ -20,7 +20,7 @@ from analysis.models.resampling import (
 )
 from analysis.results.figures import Axis, Distribution, Figure, Rule
 from analysis.results.tables import Column, Table
-from analysis.stats.classification import Confusion
+from analysis.stats.groups.classification import Confusion
 from analysis.stats.inference import Estimate
 from analysis.steps.parts.result_part import ResultPart
 from analysis.steps.parts.survival_options import chosen_times

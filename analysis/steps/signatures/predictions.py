@@ -9,8 +9,8 @@ import pandas as pd
 from analysis.data.survival import Survival
 from analysis.results.figures import GREY, Axis, Figure, Line, Mark, Plot, Points, Rule
 from analysis.results.tables import Column, Table
-from analysis.stats import calibration
-from analysis.stats.time_accuracy import brier_score, time_auc, time_roc
+from analysis.stats.survival import calibration
+from analysis.stats.survival.time_accuracy import brier_score, time_auc, time_roc
 from analysis.steps.parts.result_part import ResultPart
 from analysis.steps.parts.two_classes import metric_row, roc_plot
 from analysis.steps.signatures.metrics import Row, estimate_row

@@ -15,7 +15,7 @@ from analysis.models.learners.training import filled
 from analysis.results.figures import GREY, Axis, Bars, Figure, Plot, Rule
 from analysis.results.tables import Column, Table
 from analysis.results.wording import p_words
-from analysis.stats.eigengenes import fit_eigengene
+from analysis.stats.networks.eigengenes import fit_eigengene
 from analysis.steps.parts.result_part import ResultPart
 from analysis.work import Progress, derive_seed, spread
 

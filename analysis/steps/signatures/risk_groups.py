@@ -17,7 +17,7 @@ from analysis.models.learners.training import Training
 from analysis.results.figures import Figure, SurvivalPlot
 from analysis.results.tables import Column, Table
 from analysis.results.wording import p_words
-from analysis.stats.logrank import logrank
+from analysis.stats.survival.logrank import logrank
 from analysis.steps.frame.context import Context
 from analysis.steps.parts.chain_permutation import Permutation, chain_p
 from analysis.steps.parts.result_part import ResultPart

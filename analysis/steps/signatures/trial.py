@@ -10,8 +10,8 @@ from analysis.errors import InputError
 from analysis.models.folds import NEVER, Fold, Folds, make_folds
 from analysis.models.learners.training import Learnt, Training, filled
 from analysis.models.resampling import CrossValidation, cross_validate
-from analysis.stats.cox import fit_cox
-from analysis.stats.logistic import fit_logistic
+from analysis.stats.learning.logistic import fit_logistic
+from analysis.stats.survival.cox import fit_cox
 from analysis.steps.frame.context import Context
 from analysis.steps.signatures.options import LEARNERS, BuildOptions
 from analysis.steps.signatures.training_data import in_fold

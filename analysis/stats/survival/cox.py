@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.stats.cox_likelihood import Likelihood, Ties, invert
 from analysis.stats.inference import Z95, ChiSquare, two_sided_p
-from analysis.stats.risk_sets import RiskSets
+from analysis.stats.survival.cox_likelihood import Likelihood, Ties, invert
+from analysis.stats.survival.risk_sets import RiskSets
 from analysis.work import Progress
 
 _CONVERGED = 1e-9  # relative change of the log-likelihood, as in R

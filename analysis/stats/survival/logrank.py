@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from analysis.stats.inference import ChiSquare, score_test
-from analysis.stats.risk_sets import checked_outcome, from_here_on, label_codes, tally
+from analysis.stats.survival.risk_sets import checked_outcome, from_here_on, label_codes, tally
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from analysis.stats.groups.t_statistics import TTests
 from analysis.stats.scaling import Moments
-from analysis.stats.t_statistics import TTests
 
 
 def regress_features(

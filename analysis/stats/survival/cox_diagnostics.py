@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.stats.cox import CoxFit
 from analysis.stats.inference import Z95, ChiSquare, score_test
-from analysis.stats.kaplan_meier import product_limit
+from analysis.stats.survival.cox import CoxFit
+from analysis.stats.survival.kaplan_meier import product_limit
 
 
 @dataclass(frozen=True)

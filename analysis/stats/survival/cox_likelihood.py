@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from analysis.stats.jit import kernel, vector_kernel
-from analysis.stats.risk_sets import RiskSets
+from analysis.stats.survival.risk_sets import RiskSets
 
 Ties = Literal["efron", "breslow"]
 

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.stats.concordance import harrell_c
-from analysis.stats.forest_model import LEAF, Forest
-from analysis.stats.forest_tree import Training, Tree, grow_tree, room_for
-from analysis.stats.risk_sets import checked_outcome
+from analysis.stats.learning.forest_model import LEAF, Forest
+from analysis.stats.learning.forest_tree import Training, Tree, grow_tree, room_for
+from analysis.stats.survival.concordance import harrell_c
+from analysis.stats.survival.risk_sets import checked_outcome
 from analysis.work import Progress, derive_seed, require_memory, spread
 
 _SAMPLED_SHARE = 0.632

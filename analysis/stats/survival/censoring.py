@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.stats.risk_sets import checked_outcome, from_here_on
+from analysis.stats.survival.risk_sets import checked_outcome, from_here_on
 
 
 @dataclass(frozen=True)

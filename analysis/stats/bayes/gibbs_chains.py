@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from analysis.errors import InputError
-from analysis.stats.gibbs_sweep import PRIOR_DF, Fixture, State, sweep
+from analysis.stats.bayes.gibbs_sweep import PRIOR_DF, Fixture, State, sweep
 from analysis.stats.pca import leading_eigenpairs
 from analysis.stats.vector_maths import aligned_zeros, padded_length
 from analysis.work import Progress, check_cancelled

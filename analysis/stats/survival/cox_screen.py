@@ -10,11 +10,11 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.stats.cox import ALIASED, fit_cox, standardised
-from analysis.stats.cox_lanes import describe_lanes, gather_lanes, newton_step
-from analysis.stats.cox_likelihood import Ties
 from analysis.stats.inference import two_sided_p
-from analysis.stats.risk_sets import RiskSets
+from analysis.stats.survival.cox import ALIASED, fit_cox, standardised
+from analysis.stats.survival.cox_lanes import describe_lanes, gather_lanes, newton_step
+from analysis.stats.survival.cox_likelihood import Ties
+from analysis.stats.survival.risk_sets import RiskSets
 from analysis.work import Progress, spread
 
 FEW_PATIENTS = 5.0

@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analysis.stats.breslow import Subset, information_times, log_likelihood, residuals
 from analysis.stats.jit import vector_kernel
+from analysis.stats.learning.breslow import Subset, information_times, log_likelihood, residuals
 from analysis.stats.vector_maths import accumulate, aligned_zeros, dot, padded_length, project
 from analysis.work import require_memory
 

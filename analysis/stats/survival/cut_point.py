@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from analysis.stats.inference import two_sided_p
 from analysis.stats.jit import kernel
-from analysis.stats.risk_sets import checked_outcome
+from analysis.stats.survival.risk_sets import checked_outcome
 from analysis.work import Progress, derive_seed, spread
 
 _LARGEST = 2**63 - 1

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.stats.coexpression import inverse_lengths, profiles
-from analysis.stats.eigengenes import smaller_gram
+from analysis.stats.networks.coexpression import inverse_lengths, profiles
+from analysis.stats.networks.eigengenes import smaller_gram
 from analysis.stats.pca import leading_eigenpairs
 from analysis.work import Progress, derive_seed, spread
 

@@ -9,10 +9,10 @@ missing.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.stats.censoring import Censoring
-from analysis.stats.concordance import concordant_share
+from analysis.stats.groups.roc import roc_curve
 from analysis.stats.inference import Estimate
-from analysis.stats.roc import roc_curve
+from analysis.stats.survival.censoring import Censoring
+from analysis.stats.survival.concordance import concordant_share
 
 
 def time_auc(

@@ -65,7 +65,9 @@ def rank_test(groups: Sequence[np.ndarray]) -> Association:
     if len(known) < 2 or np.ptp(np.concatenate(known)) == 0:
         return Association("none")
     if len(known) == 2:
-        from analysis.stats.two_groups import compare_groups  # Every report would load numba.
+        from analysis.stats.groups.two_groups import (
+            compare_groups,  # Every report would load numba.
+        )
 
         result = compare_groups(known[0], known[1])
         return Association("Mann-Whitney", float(result.u[0]), p=float(result.p[0]))

@@ -7,11 +7,11 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.stats.assumptions import anderson_darling, levene
 from analysis.stats.blocks import joined
-from analysis.stats.mann_whitney import count_pairs, mann_whitney
+from analysis.stats.groups.assumptions import anderson_darling, levene
+from analysis.stats.groups.mann_whitney import count_pairs, mann_whitney
+from analysis.stats.groups.t_statistics import TTests, moderated
 from analysis.stats.scaling import Moments
-from analysis.stats.t_statistics import TTests, moderated
 from analysis.work import Progress, spread
 
 Test = Literal["mann-whitney", "student", "welch", "paired", "moderated", "adaptive"]

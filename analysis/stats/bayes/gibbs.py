@@ -7,8 +7,8 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from analysis.stats.chain_diagnostics import Diagnostics, diagnose
-from analysis.stats.gibbs_chains import BATCH, Chains, LogNormalModel
+from analysis.stats.bayes.chain_diagnostics import Diagnostics, diagnose
+from analysis.stats.bayes.gibbs_chains import BATCH, Chains, LogNormalModel
 from analysis.work import Progress, derive_seed, spread
 
 BURN_IN = 500  # For each chain.

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from analysis.stats.inference import Z95, ChiSquare, score_test
-from analysis.stats.kaplan_meier import greenwood_terms, product_limit
-from analysis.stats.risk_sets import checked_outcome, from_here_on, label_codes, tally
+from analysis.stats.survival.kaplan_meier import greenwood_terms, product_limit
+from analysis.stats.survival.risk_sets import checked_outcome, from_here_on, label_codes, tally
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analysis.stats.forest_model import LEAF
 from analysis.stats.jit import kernel
+from analysis.stats.learning.forest_model import LEAF
 
 _LANE_MULTIPLE = 16
 

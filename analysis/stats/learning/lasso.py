@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.errors import InputError
-from analysis.stats import breslow, lasso_solver
-from analysis.stats.breslow import Subset, log_likelihood, log_likelihood_of_risks
 from analysis.stats.jit import vector_kernel
-from analysis.stats.lasso_solver import FULL, PAUSED, SOLVED, Path, Problem
-from analysis.stats.risk_sets import checked_outcome
+from analysis.stats.learning import breslow, lasso_solver
+from analysis.stats.learning.breslow import Subset, log_likelihood, log_likelihood_of_risks
+from analysis.stats.learning.lasso_solver import FULL, PAUSED, SOLVED, Path, Problem
+from analysis.stats.survival.risk_sets import checked_outcome
 from analysis.stats.vector_maths import aligned_zeros, padded_length, project
 from analysis.work import Progress, require_memory, spread
 

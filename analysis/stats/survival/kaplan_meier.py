@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.stats.risk_sets import checked_outcome, from_here_on
+from analysis.stats.survival.risk_sets import checked_outcome, from_here_on
 
 _ROUNDING = float(np.sqrt(np.finfo(float).eps))
 

@@ -9,10 +9,10 @@ multiplicities in a bootstrap sample. Where no pair counts, the value is missing
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.stats.censoring import Censoring
 from analysis.stats.inference import Estimate
 from analysis.stats.jit import kernel
-from analysis.stats.risk_sets import checked_outcome, label_codes
+from analysis.stats.survival.censoring import Censoring
+from analysis.stats.survival.risk_sets import checked_outcome, label_codes
 
 
 def harrell_c(

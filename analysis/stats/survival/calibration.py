@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analysis.stats.cox import fit_cox
 from analysis.stats.inference import Z95, Interval
-from analysis.stats.kaplan_meier import kaplan_meier, product_limit
+from analysis.stats.survival.cox import fit_cox
+from analysis.stats.survival.kaplan_meier import kaplan_meier, product_limit
 
 _PER_GROUP, _MOST_GROUPS = 25, 10
 

@@ -6,8 +6,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from analysis.stats.snf import affinity, fuse
-from analysis.stats.spectral import spectral_clusters
+from analysis.stats.networks.snf import affinity, fuse
+from analysis.stats.networks.spectral import spectral_clusters
 from analysis.work import Progress, derive_seed, spread, thread_count
 
 T = TypeVar("T")

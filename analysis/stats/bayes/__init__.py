@@ -1,0 +1,1 @@
+"""The Bayesian log-normal model, by Gibbs sampling."""

@@ -1,0 +1,1 @@
+"""Comparing groups: tests of genes, tables and gene sets, and ROC curves."""

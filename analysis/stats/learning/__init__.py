@@ -1,0 +1,1 @@
+"""The fits behind signatures: lasso, survival forest and logistic regression."""

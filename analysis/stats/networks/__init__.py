@@ -1,0 +1,1 @@
+"""Networks of genes and of patients: modules, fusion and clustering."""

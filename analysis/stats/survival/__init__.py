@@ -1,0 +1,1 @@
+"""Censored times: curves, tests, Cox models, cut-points and accuracy."""
