@@ -63,7 +63,7 @@ class Options(LayerOptions):
     )
     genes: GenesRef | None = option(None, "Genes", "By default, the whole layer.", rare=True)
     most_genes: int = option(
-        20_000, "Most genes", "Beyond this, the most variable are used.", rare=True, ge=10
+        15_000, "Most genes", "Beyond this, the most variable are used.", rare=True, ge=10
     )
     collections: list[Collection] = option(
         ["hallmark", "go-process", "cytoband"], "Gene sets to describe the modules", rare=True

@@ -18,7 +18,12 @@ from analysis.results.result import Outputs, Result
 from analysis.results.tables import Column, Table
 from analysis.steps.frame.analysis import Analysis, LayerOptions
 from analysis.steps.frame.context import Context
-from analysis.steps.parts.patient_pages import is_near_cutoff, patient_pages, predicted_survival
+from analysis.steps.parts.patient_pages import (
+    batch_shift,
+    is_near_cutoff,
+    patient_pages,
+    predicted_survival,
+)
 
 
 class Options(LayerOptions):
@@ -90,8 +95,11 @@ def run(context: Context, options: Options) -> Result:
             f"{max(reused.values()):,} of these patients trained the signature, so their scores "
             "fit their outcomes better than a new patient's will."
         )
+    finding = _finding(scores, scorer.levels(scores))
+    if shift := batch_shift(signature, scores):
+        finding += f" {shift}: recalibrate the signature first."
     return Result(
-        finding=_finding(scores, scorer.levels(scores)),
+        finding=finding,
         methods=_methods(signature, scores),
         tables=(_table(signature, cohort, scores, survival),),
         figures=_figures(signature, cohort, scores, scorer.levels(scores)),

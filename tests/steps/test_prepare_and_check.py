@@ -140,3 +140,18 @@ def test_follow_up_is_not_described_as_a_baseline_characteristic():
         None, time, event, followed=time, pfi_days=age * 3, osteoporosis=event[::-1], age=age
     )
     assert describable(cohort) == ["osteoporosis", "age"]
+
+
+@pytest.mark.parametrize(("shift", "flagged"), [(0.0, False), (1.5, True)])
+def test_a_batch_from_another_laboratory_is_flagged_on_every_page(shift, flagged):
+    rng = np.random.default_rng(4)
+    values = rng.normal(8, 1, (4, 80))
+    time = rng.exponential(np.exp(8 - values[0]))
+    old = make_cohort(values, time, np.ones(80), name="old")
+    new = make_cohort(rng.normal(8 + shift, 1, (4, 30)), name="new")
+    build = {"analysis": "build-signature", "cohort": "old", "folds": 2, "permutations": 0}
+    score = {"analysis": "score", "cohort": "new", "signature": "build-signature"}
+    result = run_steps([old, new], build, score)["score"]
+    assert ("recalibrate" in result.finding) == flagged
+    on_pages = {any("batch" in c.text for c in page.checks) for page in result.patients.pages}
+    assert on_pages == {flagged}

@@ -17,6 +17,7 @@ from analysis.results.patients import (
 )
 
 _MOST_MEASUREMENTS = 20
+_FEWEST_IN_A_BATCH = 10
 
 
 def predicted_survival(
@@ -52,12 +53,34 @@ def is_near_cutoff(signature: Signature, scores: Scores) -> np.ndarray:
     )
 
 
+def batch_shift(signature: Signature, scores: Scores) -> str:
+    """Words for a batch that lies away from the training data, although each sample could pass.
+
+    It changes no patient's score or class, which never depend on the others.
+    """
+    if scores.comparable.sum() < _FEWEST_IN_A_BATCH:
+        return ""
+    for needs, found in zip(signature.inputs, scores.inputs, strict=True):
+        mean, sd = np.array(needs.moments or np.empty((0, 2))).T
+        if (varies := sd > 0).any():
+            shifts = (found.values[scores.comparable].mean(axis=0) - mean)[varies] / sd[varies]
+            if (typical := np.sqrt(np.mean(shifts**2))) > 1:
+                return (
+                    f"This batch's values lie {typical:.1f} SDs from the training patients', so "
+                    "the cut-off and predicted risks may not hold for this laboratory or population"
+                )
+    return ""
+
+
 def patient_pages(
     signature: Signature, samples: pd.Index, scores: Scores, survival: dict[float, np.ndarray]
 ) -> PatientPages:
     near = is_near_cutoff(signature, scores)
     meanings = signature.classes.meanings if signature.classes else {}
     pairs = list(zip(signature.inputs, scores.inputs, strict=True))
+    common = [Check("The signature gave its known answers", True)] if signature.checks else []
+    if shift := batch_shift(signature, scores):
+        common.append(Check(shift, False))
     pages = (
         PatientPage(
             sample=sample,
@@ -68,11 +91,7 @@ def patient_pages(
             near_cutoff=bool(near[i]),
             checks=(
                 *(check for needs, found in pairs for check in _checks(needs, found, i)),
-                *(
-                    [Check("The signature gave its known answers", True)]
-                    if signature.checks
-                    else []
-                ),
+                *common,
             ),
             measurements=tuple(
                 Measurement(

@@ -27,7 +27,7 @@ from analysis.steps.signatures.training_data import training
 from analysis.steps.signatures.trial import Trial, first_calls, folds_for, replayed_steps, trial
 from analysis.work import Progress
 
-_BUDGET_SECONDS = 30
+_BUDGET_SECONDS = 10
 _COUNTS = (199, 99, 39, 19)
 
 
