@@ -60,7 +60,7 @@ def write_report_workbook(report: Report, path: Path, progress: Progress) -> Non
         for section, own in zip(sections, names, strict=True)
         for name, table in zip(own, section.result.tables, strict=True)
     ]
-    book = _workbook(sheets, report.simulated)
+    book = _workbook(sheets, report.simulated, progress)
     _add_contents(book, report, names)
     _save(book, sheets, path, progress)
 
@@ -69,7 +69,7 @@ def write_sheets(
     sheets: Sequence[tuple[str, Table]], path: Path, simulated: bool, progress: Progress
 ) -> None:
     sheets = [(name, _fitting(table)) for name, table in sheets]
-    _save(_workbook(sheets, simulated), sheets, path, progress)
+    _save(_workbook(sheets, simulated, progress), sheets, path, progress)
 
 
 def _fitting(table: Table) -> Table:
@@ -80,12 +80,13 @@ def _fitting(table: Table) -> Table:
     return replace(table, frame=frame, note=note)
 
 
-def _workbook(sheets: Sequence[tuple[str, Table]], simulated: bool) -> Workbook:
+def _workbook(sheets: Sequence[tuple[str, Table]], simulated: bool, progress: Progress) -> Workbook:
     """Everything but the tables' rows."""
     book = Workbook()
     book.remove(book.active)
     book.properties.creator = "Prognomics"
     for name, table in sheets:
+        progress.check()
         sheet = _new_sheet(book, name, table.title, simulated)
         _put(sheet, 3, 1, table.note, _Type.note)
         _add_header(sheet, table)

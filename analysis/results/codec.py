@@ -98,6 +98,7 @@ class _Writer:
             items = value.to_numpy(dtype=object, na_value=None)
             return "nullable", plain([value.dtype.name, items])
         if (kind := type(value).__name__) in _TYPES:
+            check_cancelled()
             return kind, plain({f.name: getattr(value, f.name) for f in fields(value)})
         raise TypeError(f"A Result cannot hold a {kind}")
 
