@@ -34,8 +34,9 @@ program = Analysis(
     hiddenimports=[*collect_submodules("analysis"), *collect_submodules("gui")],
     hooksconfig={"matplotlib": {"backends": ["Agg", "pdf", "svg"]}},
     excludes=UNUSED_MODULES,
-    # Numba caches a kernel only if it can find its source; python-docx finds templates likewise.
-    module_collection_mode={"analysis": "pyz+py", "docx": "pyz+py"},
+    # Kernels are imported from source: from the archive they would have relative paths, and numba
+    # would keep a cache for each working folder. python-docx finds its templates beside its source.
+    module_collection_mode={"analysis.stats": "py", "analysis.readers.fast_numbers": "py", "docx": "pyz+py"},
 )
 for files in (program.binaries, program.datas):
     files[:] = [item for item in files if not UNUSED_FILES.search(item[0].replace("\\", "/") + item[1].replace("\\", "/"))]
