@@ -106,7 +106,7 @@ def run(context: Context, options: Options) -> Result:
         notes=tuple(notes),
         references=("nikas-2014", "nikas-2016") if signature.name == "glioma-f1" else (),
         outputs=scorer.outputs(cohort, scores) if is_everyone else scorer.apply(context.everyone),
-        patients=patient_pages(signature, cohort.samples, scores, survival),
+        patients=patient_pages(signature, cohort.samples, scores, survival, shift),
         remark=(11,),
     )
 

@@ -73,13 +73,18 @@ def batch_shift(signature: Signature, scores: Scores) -> str:
 
 
 def patient_pages(
-    signature: Signature, samples: pd.Index, scores: Scores, survival: dict[float, np.ndarray]
+    signature: Signature,
+    samples: pd.Index,
+    scores: Scores,
+    survival: dict[float, np.ndarray],
+    shift: str,
 ) -> PatientPages:
+    """`shift` is what `batch_shift` said of these scores."""
     near = is_near_cutoff(signature, scores)
     meanings = signature.classes.meanings if signature.classes else {}
     pairs = list(zip(signature.inputs, scores.inputs, strict=True))
     common = [Check("The signature gave its known answers", True)] if signature.checks else []
-    if shift := batch_shift(signature, scores):
+    if shift:
         common.append(Check(shift, False))
     pages = (
         PatientPage(
